@@ -4,8 +4,9 @@ import textwrap
 from collections.abc import Mapping
 from typing import Any
 
-from grader.cells import check_cell_name, graded_cells
+from grader.assignments.cells import check_cell_name, graded_cells
 from grader.outcome import Outcome
+from seqbook.checks.recording import Exercise
 from seqbook.checks.verdict import Verdict
 
 
@@ -22,7 +23,7 @@ def autograded_notebook(release: Mapping[str, Any], outcome: Outcome) -> dict[st
 
 
 def _output(exercise: str, verdict: Verdict) -> dict[str, Any]:
-    report = verdict.report(exercise)
+    report = verdict.report(Exercise.model_construct(name=exercise, hints={}, probes=[]))
     if verdict.status == "passed":
         return {"output_type": "stream", "name": "stdout", "text": report}
     lines = report.splitlines()

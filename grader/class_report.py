@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from statistics import median
 
-from grader.assignment import Assignment
+from grader.assignments.assignment import Assignment
 from grader.cache import Cache
 from grader.collecting import read_leftovers
 from grader.course import Course

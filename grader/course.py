@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
-from grader.assignment import Assignment, assignments_in
+from grader.assignments.assignment import Assignment, assignments_in
 from seqbook.checks.recording import SUFFIX, Recording, read_recording
 from seqbook.errors import SeqbookError
 from seqbook.files import write_atomically

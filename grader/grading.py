@@ -6,25 +6,26 @@ from collections import defaultdict
 from collections.abc import Generator, Iterator
 from typing import Any
 
-from grader.assignment import Assignment
+from grader.assignments.assignment import Assignment
 from grader.autograded import autograded_notebook
 from grader.cache import Cache
 from grader.course import Course
 from grader.exam import prepare_exam
-from grader.examiner import Findings, Job, Machines, failure
 from grader.gradebook import Gradebook, open_gradebook
 from grader.installation import installation_digest
 from grader.outcome import INTERRUPTED, Outcome, Outcomes
 from grader.remembered import remembered
+from grader.running.runner import Failure, Job, Runner, failure
 from seqbook.digests import short_digest
 from seqbook.errors import SeqbookError
 from seqbook.files import write_atomically
 from seqbook.running.notebooks import Notebook, read_notebook
+from seqbook.running.result import Result
 
 
 class Grader:
     def __init__(
-        self, course: Course, outcomes: Outcomes, cache: Cache, machines: Machines, again: bool
+        self, course: Course, outcomes: Outcomes, cache: Cache, machines: Runner, again: bool
     ) -> None:
         self._course, self._outcomes, self._cache = course, outcomes, cache
         self._machines, self._again = machines, again
@@ -74,9 +75,9 @@ class Grader:
 
     def _examine(
         self, assignment: Assignment, outcomes: list[Outcome]
-    ) -> Generator[tuple[int, Findings], None, None]:
-        """The findings for every one of `outcomes`, with its place there, whatever goes wrong."""
-        left, unread = set(range(len(outcomes))), list[tuple[int, Findings]]()
+    ) -> Generator[tuple[int, Result | Failure], None, None]:
+        """The run_job for every one of `outcomes`, with its place there, whatever goes wrong."""
+        left, unread = set(range(len(outcomes))), list[tuple[int, Result | Failure]]()
 
         def jobs() -> Iterator[Job]:
             for number, outcome in enumerate(outcomes):
@@ -87,9 +88,9 @@ class Grader:
                     unread.append((number, failure(error)))
 
         try:
-            with self._machines.warmed_for(self._course.recording(assignment.name)) as run:
-                exam = prepare_exam(self._course, assignment, self._cache, self._again)
-                for number, found in run(exam, jobs()):
+            with self._machines.started_for(self._course.recording(assignment.name)) as run:
+                recording = prepare_exam(self._course, assignment, self._cache, self._again)
+                for number, found in run(recording, jobs()):
                     left.remove(number)
                     yield number, found
         except Exception as error:
@@ -105,14 +106,18 @@ class Grader:
         return read_notebook(path)
 
     def _store(
-        self, gradebook: Gradebook, release: dict[str, Any], waiting: Outcome, found: Findings
+        self,
+        gradebook: Gradebook,
+        release: dict[str, Any],
+        waiting: Outcome,
+        found: Result | Failure,
     ) -> Outcome:
         """The outcome goes last. Until it is written, the next run does all this again."""
-        outcome = waiting.model_copy(update=dict(found))
-        outcome.status = "error" if found.problem else "examined"
+        outcome = waiting.model_copy(update={"problem": ""} | dict(found))
+        outcome.status = "error" if outcome.problem else "examined"
         outcome.assignment_digest = self._digests[outcome.assignment]
         outcome.grader_digest = self._own_digest
-        if not found.problem:
+        if not outcome.problem:
             if outcome.marked_file == outcome.file_digest:
                 # The very same file keeps its marks, however a reworded assignment divides it up.
                 outcome.marked_work = {}

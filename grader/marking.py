@@ -10,9 +10,9 @@ from nbformat import NotebookNode
 from nbgrader.server_extensions.formgrader.formgrader import load_jupyter_server_extension
 from tornado import web
 
-from grader.assignment import Assignment
+from grader.assignments.assignment import Assignment
+from grader.assignments.cells import graded_cells
 from grader.autograded import autograded_notebook
-from grader.cells import graded_cells
 from grader.course import Course
 from grader.outcome import read_outcome
 from grader.pages import render

@@ -9,13 +9,14 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from grader.cells import check_cell_name
+from grader.assignments.cells import check_cell_name
 from grader.course import Course
 from grader.sender import Sender
 from seqbook.digests import short_digest
 from seqbook.errors import SeqbookError
 from seqbook.files import write_atomically
-from seqbook.running.attempt import Answer
+from seqbook.messages import Message
+from seqbook.running.result import Answer
 
 INTERRUPTED = "Grading was interrupted. Run seqbook grade again."
 OUTDATED = "The assignment or the gradebook has changed since. Run seqbook grade again."
@@ -36,9 +37,11 @@ class Outcome(BaseModel):
     grader_digest: str = ""
     # Why there is no score.
     problem: str = ""
-    notes: list[str] = []
+    notes: list[Message] = []
     answers: dict[str, Answer] = {}
     written: dict[str, str] = {}
+    pictures: dict[str, list[str]] = {}
+    unrepeated: dict[str, Message] = {}
     # For each cell in the gradebook, a digest of the work that its manual marks were given for.
     marked_work: dict[str, str] = {}
     # A digest of the last notebook that could be examined.

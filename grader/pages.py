@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 from pygments.formatters import HtmlFormatter
 
-from grader.cells import check_cell_name
+from grader.assignments.cells import check_cell_name
 from grader.tokens import tokens_of
 
 _MOST_CHARACTERS = 20_000

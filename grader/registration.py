@@ -12,7 +12,7 @@ from nbgrader.api import Comment, Grade, Gradebook, InvalidEntry, MissingEntry
 from sqlalchemy import URL
 from sqlalchemy.exc import DBAPIError
 
-from grader.cells import graded_cells
+from grader.assignments.cells import graded_cells
 from grader.course import COURSE_ID, Course
 from grader.outcome import read_outcome
 from seqbook.errors import SeqbookError

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from grader import deadlines
-from grader.assignment import FILES, Assignment, assignments_in
+from grader.assignments.assignment import FILES, Assignment, assignments_in
+from grader.assignments.hints import adopt_hints, hand_out_hints
 from grader.cache import open_cache
 from grader.course import COURSE_ID, Course, Manifest, Released
 from grader.gradebook import open_gradebook
-from grader.hints import adopt_hints, hand_out_hints
 from grader.remembered import remembered
 from seqbook.checks.recording import SUFFIX, Recording, read_recording
 from seqbook.content import CONTENT
@@ -120,11 +120,13 @@ def _recording(assignment: Assignment, say: Callable[[str], None]) -> Recording:
         and (ready := read_recording(installed)).source_digest == assignment.digest
     ):
         return ready
-    from grader.oversights import oversights
-    from grader.recorder import record  # imports PyTorch, which an unchanged assignment never needs
+    from grader.assignments.lint import lint
+    from grader.assignments.recorder import (
+        record,  # imports PyTorch, which an unchanged assignment never needs
+    )
 
     recording = record(assignment)
-    for oversight in oversights(assignment, recording):
+    for oversight in lint(assignment, recording):
         say(oversight)
     say(f"To try its checks as students will meet them: seqbook try {assignment.folder}")
     return recording

@@ -2,7 +2,7 @@
 
 import json
 
-from grader.assignment import Assignment
+from grader.assignments.assignment import Assignment
 from grader.cache import Cache
 
 

@@ -10,6 +10,7 @@ from grader.outcome import Outcomes
 from grader.pages import render
 from grader.standings import Standing, Standings, record_penalties
 from grader.tables import as_csv, as_number, as_text
+from seqbook.checks.recording import Recording
 from seqbook.digests import short_digest
 from seqbook.files import write_atomically
 
@@ -26,7 +27,7 @@ def write_reports_from(course: Course, outcomes: Outcomes, cache: Cache) -> Stan
     standings = Standings(course, outcomes)
     rows = standings.rows
     record_penalties(course, rows)
-    titles = {name: course.recording(name).title for name in {row.assignment for row in rows}}
+    titles = {name: course.recording(name) for name in {row.assignment for row in rows}}
     for row in rows:
         if row.outcome:
             _write_feedback(feedback_file(course, row), row, titles[row.assignment], cache)
@@ -35,14 +36,20 @@ def write_reports_from(course: Course, outcomes: Outcomes, cache: Cache) -> Stan
     return standings
 
 
-def _write_feedback(path: Path, row: Standing, title: str, cache: Cache) -> None:
+def _write_feedback(path: Path, row: Standing, recording: Recording, cache: Cache) -> None:
     """Unless the file is, byte for byte, what the same facts gave before."""
     assert row.outcome
     member = row.member and replace(row.member, keys=frozenset())  # a set has no fixed `repr`
     facts = replace(row, outcome=None, member=member, recorded_penalty=0.0)
-    key = "feedback", title, facts, row.outcome.model_dump_json()
+    key = "feedback", recording.source_digest, facts, row.outcome.model_dump_json()
     if not path.is_file() or short_digest(path.read_bytes()) != cache.get(str, key):
-        page = render("feedback.html", standing=row, outcome=row.outcome, title=title).encode()
+        page = render(
+            "feedback.html",
+            standing=row,
+            outcome=row.outcome,
+            title=recording.title,
+            exercises={e.name: e for e in recording.exercises},
+        ).encode()
         write_atomically(path, page)
         cache.put(str, key, short_digest(page))
         # For the class report, while the answers' tokens are at hand.

@@ -72,8 +72,9 @@ def _run_and_show(work: Work, recording: Recording) -> set[str]:
     with console.status("Running your notebook") as status:
         fetch_data(recording)
         found = examine(work, recording, lambda name: status.update(f"Checking {name}"))
-    for name, answer in found.answers.items():
-        headline, _, evidence = answer.verdict.report(name).partition("\n\n")
+    for exercise in recording.exercises:
+        answer = found.answers[exercise.name]
+        headline, _, evidence = answer.verdict.report(exercise).partition("\n\n")
         say(headline, _STYLES[answer.verdict.status])
         if evidence:
             say(f"\n{evidence}\n")
@@ -81,5 +82,5 @@ def _run_and_show(work: Work, recording: Recording) -> set[str]:
         state = "Answered; a person will mark it." if text else "Not answered yet."
         say(f"{'✎' if text else '○'} {name}: {state}", "" if text else "dim")
     for note in found.notes:
-        say(f"! {note}", "yellow")
+        say(f"! {note.render()}", "yellow")
     return {name for name, answer in found.answers.items() if answer.verdict.status == "passed"}

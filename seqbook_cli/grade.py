@@ -14,7 +14,6 @@ from tqdm import tqdm
 from grader.cache import Cache, open_cache
 from grader.collecting import collect, require_whole_batch
 from grader.course import Course
-from grader.examiner import Machines, ThisMachine
 from grader.grading import Grader
 from grader.intake.batch import Batch, take_in
 from grader.intake.reading import Reader
@@ -24,6 +23,7 @@ from grader.outcome import Outcome, Outcomes
 from grader.release import release_changed
 from grader.reports import write_reports_from
 from grader.roster import Roster
+from grader.running.runner import LocalRunner, Runner
 from grader.standings import Standing, Standings
 from grader.times import apply_times
 from seqbook.errors import SeqbookError
@@ -95,16 +95,16 @@ def grade(submissions: Path | None, root: Path, options: Options) -> int:
     return 1 if batch.unplaced or any(row.status == "error" for row in standings.rows) else 0
 
 
-def _machines(options: Options, private: list[Path]) -> contextlib.AbstractContextManager[Machines]:
+def _machines(options: Options, private: list[Path]) -> contextlib.AbstractContextManager[Runner]:
     if not options.scheduler:
-        return contextlib.nullcontext(ThisMachine(options.jobs, options.isolate, private))
+        return contextlib.nullcontext(LocalRunner(options.jobs, options.isolate, private))
     if not options.isolate:
         raise SeqbookError(
             "--scheduler needs isolation: code that can reach a scheduler commands its workers."
         )
     if not importlib.util.find_spec("distributed"):
         raise SeqbookError("--scheduler needs Dask. Install seqbook with its extra, [cluster].")
-    from grader.cluster.dispatch import Cluster
+    from grader.running.cluster.dispatch import Cluster
 
     return contextlib.closing(Cluster(options.scheduler, private, say))
 

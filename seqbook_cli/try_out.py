@@ -2,15 +2,17 @@
 
 from pathlib import Path
 
-from grader.assignment import Assignment, assignments_in
+from grader.assignments.assignment import Assignment, assignments_in
 from seqbook.errors import SeqbookError
 from seqbook_cli.terminal import say
 
 
 def try_out(folder: Path, only: str | None, seeds: int, verbose: bool) -> int:
     assignment = _assignment_at(folder)
-    from grader.recorder import record  # these take seconds, which a wrong path is spared
-    from grader.trials import try_assignment
+    from grader.assignments.recorder import (
+        record,  # these take seconds, which a wrong path is spared
+    )
+    from grader.assignments.trials import try_assignment
 
     recording = record(assignment)
     surprises = try_assignment(assignment, recording, say, only=only, seeds=seeds, verbose=verbose)

@@ -7,7 +7,7 @@ from pathlib import Path
 import nbformat
 from typer.testing import CliRunner
 
-from grader.assignment import Assignment
+from grader.assignments.assignment import Assignment
 from grader.course import Course
 from grader.registration import open_with_nbgrader
 from seqbook_cli.main import app

@@ -8,10 +8,10 @@ import sys
 
 import nbformat
 
-from grader.assignment import Assignment, assignments_in
-from grader.hints import hand_out_hints
-from grader.recorder import record
-from grader.trials import try_assignment
+from grader.assignments.assignment import Assignment, assignments_in
+from grader.assignments.hints import hand_out_hints
+from grader.assignments.recorder import record
+from grader.assignments.trials import try_assignment
 from seqbook.checks.recording import SUFFIX, Recording, read_recording
 from seqbook.errors import SeqbookError
 from seqbook.files import write_atomically

@@ -11,8 +11,8 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
-from grader.assignment import Assignment, assignments_in
-from grader.cells import graded_cells
+from grader.assignments.assignment import Assignment, assignments_in
+from grader.assignments.cells import graded_cells
 from seqbook.files import write_atomically
 from tools import ROOT
 

@@ -11,8 +11,8 @@ import random
 import sys
 from pathlib import Path
 
-from grader.assignment import Assignment
-from grader.cells import check_cell_name, graded_cells
+from grader.assignments.assignment import Assignment
+from grader.assignments.cells import check_cell_name, graded_cells
 from grader.tables import as_csv, as_number
 from seqbook.files import write_atomically
 from tools import ROOT, lms_downloads

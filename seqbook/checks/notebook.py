@@ -38,8 +38,8 @@ def check(assignment: str, exercise: str, *, hint: int | None = None) -> None:
         # Stock nbgrader sets the variable, and would copy the offer into its feedback.
         graded = os.environ.get("NBGRADER_EXECUTION")
         offer = "" if graded else hint_offer(Path.cwd(), assignment, exercise)
-        raise NotPassed(f"{verdict.report(exercise)}\n\n{offer}".strip())
-    print(verdict.report(exercise))
+        raise NotPassed(f"{verdict.report(exercises[exercise])}\n\n{offer}".strip())
+    print(verdict.report(exercises[exercise]))
 
 
 def judge_here(exercise: Exercise, learner: Namespace, probes: Namespace) -> Verdict:

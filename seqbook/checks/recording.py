@@ -115,6 +115,10 @@ class Recording(BaseModel):
     setup_cells: list[str]
     demo_cells: list[str]
     text_cells: list[str]
+    # Those of a course's earlier releases, which students may still hold. Only grading has them.
+    earlier_setup_cells: list[str] = []
+    earlier_demo_cells: list[str] = []
+    earlier_text_cells: list[str] = []
     questions: list[Question]
     exercises: list[Exercise]
 

@@ -13,6 +13,7 @@ from seqbook.checks.forms import WrongForm
 from seqbook.checks.observe import Namespace, plain_text, resolve
 from seqbook.checks.recording import Case, Exercise, Observation, Raised, RecordedProbe
 from seqbook.checks.values import decode, encode
+from seqbook.messages import Message, verbatim
 
 Observer = Callable[[RecordedProbe, Case], Observation]
 
@@ -23,21 +24,29 @@ _ONLY_ON_HIDDEN = (
 )
 
 
-class Verdict(BaseModel):
+class Verdict(BaseModel, frozen=True):
     status: Literal["passed", "not-started", "failed"]
-    summary: str
-    evidence: str = ""
+    summary: Message
+    # One for each paragraph.
+    evidence: list[Message] = []
     mistake: str = ""
 
-    def report(self, exercise: str) -> str:
+    def summary_text(self, exercise: Exercise) -> str:
+        return self.summary.render()
+
+    def evidence_text(self, exercise: Exercise) -> str:
+        return "\n\n".join(paragraph.render() for paragraph in self.evidence)
+
+    def report(self, exercise: Exercise) -> str:
         mark = {"passed": "✓", "not-started": "○", "failed": "✗"}[self.status]
-        headline = textwrap.fill(f"{mark} {exercise}: {self.summary}", 96, subsequent_indent="  ")
-        return f"{headline}\n\n{self.evidence}".strip()
+        headline = f"{mark} {exercise.name}: {self.summary_text(exercise)}"
+        headline = textwrap.fill(headline, 96, subsequent_indent="  ")
+        return f"{headline}\n\n{self.evidence_text(exercise)}".strip()
 
 
 NOT_STARTED = Verdict(
     status="not-started",
-    summary="Not started. Write your code in place of `raise NotImplementedError()`.",
+    summary=verbatim("Not started. Write your code in place of `raise NotImplementedError()`."),
 )
 
 
@@ -103,7 +112,7 @@ class Judge:
             if failure := self._failure(probe, case):
                 return failure
         scores = [line for p, c in cases if p.scored for _, line in self._scores(p, c)]
-        return Verdict(status="passed", summary=" ".join(["Passed.", *scores]))
+        return Verdict(status="passed", summary=verbatim(" ".join(["Passed.", *scores])))
 
     def _observe(self, probe: RecordedProbe, case: Case) -> Observation:
         if id(case) not in self._seen:
@@ -198,4 +207,5 @@ class Judge:
 
 
 def _failed(summary: str, evidence: str = "", mistake: str = "") -> Verdict:
-    return Verdict(status="failed", summary=summary, evidence=evidence, mistake=mistake)
+    paragraphs = [verbatim(evidence)] if evidence else []
+    return Verdict(status="failed", summary=verbatim(summary), evidence=paragraphs, mistake=mistake)

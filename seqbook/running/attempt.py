@@ -3,23 +3,17 @@
 import builtins
 from fnmatch import fnmatch
 
-from pydantic import BaseModel
-
 from seqbook.checks.observe import load_probes
 from seqbook.checks.recording import Case, Exercise, Observation, Raised, RecordedProbe
 from seqbook.checks.verdict import Judge, Verdict
+from seqbook.messages import verbatim
 from seqbook.running.process import Stopped
+from seqbook.running.result import Answer
 from seqbook.running.session import Session
 from seqbook.running.work import defines
 
 # All the probes of an exercise together get this many times the limit of one.
 _RUNS_WORTH = 4
-
-
-class Answer(BaseModel):
-    verdict: Verdict
-    # The cell that held the definition that was judged.
-    code: str = ""
 
 
 class Attempt:
@@ -43,7 +37,7 @@ class Attempt:
         try:
             verdict = self._judge.verdict(with_hidden=hidden)
         except Stopped as stop:
-            verdict = Verdict(status="failed", summary=f"Your code {stop}.")
+            verdict = Verdict(status="failed", summary=verbatim(f"Your code {stop}."))
         return Answer(verdict=verdict, code=self._code)
 
     def _observe(self, probe: RecordedProbe, case: Case) -> Observation:

@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import closing
 
-from pydantic import BaseModel
-
 from seqbook.checks.observe import plain_text
 from seqbook.checks.recording import Exercise, Recording
 from seqbook.checks.verdict import NOT_STARTED, Verdict
-from seqbook.running.attempt import Answer, Attempt
+from seqbook.messages import verbatim
+from seqbook.running.attempt import Attempt
 from seqbook.running.child import Start, start_plain
 from seqbook.running.process import Stopped
+from seqbook.running.result import Answer, Result
 from seqbook.running.session import Session
 from seqbook.running.statements import Statement, statements_in
 from seqbook.running.work import Step, Work, defines, is_stub
@@ -25,18 +25,12 @@ _MOST_EARLY_TRIES = 4
 _MOST_NOTES = 10
 
 
-class Examination(BaseModel):
-    answers: dict[str, Answer]
-    # What went wrong outside the exercises.
-    notes: list[str]
-
-
 def examine(
     work: Work,
     recording: Recording,
     starting: Callable[[str], None] = lambda exercise: None,
     start: Start = start_plain,
-) -> Examination:
+) -> Result:
     with closing(Session(recording, start)) as session:
         return _Examiner(work, recording, session, starting).examine()
 
@@ -62,7 +56,7 @@ class _Examiner:
         self._too_early: list[Step] = []
         self._notes = {cell: f"Cell {cell.number} has a {why}" for cell, why in work.broken.items()}
 
-    def examine(self) -> Examination:
+    def examine(self) -> Result:
         for step in self._work.steps if self._work.attempted else []:
             for exercise in self._recording.exercises:
                 tries_left = len(self._attempts[exercise.name]) < _MOST_EARLY_TRIES
@@ -77,7 +71,9 @@ class _Examiner:
         self._try_hidden()
         answers = {exercise.name: self._best(exercise) for exercise in self._recording.exercises}
         notes = [plain_text(self._notes[c]) for c in sorted(self._notes, key=lambda c: c.number)]
-        return Examination(answers=answers, notes=notes[:_MOST_NOTES])
+        return Result(
+            answers=answers, written=self._work.written, notes=[*map(verbatim, notes[:_MOST_NOTES])]
+        )
 
     def _run(self, step: Step) -> None:
         place = f"Cell {step.cell.number}, line {step.statement.line},"
@@ -143,12 +139,16 @@ class _Examiner:
         for cell, note in self._notes.items():
             if exercise.name in self._work.attempted and defines(cell.source, exercise.name):
                 summary = "The cell that defines it could not be run."
-                verdict = Verdict(status="failed", summary=summary, evidence=plain_text(note))
+                verdict = Verdict(
+                    status="failed",
+                    summary=verbatim(summary),
+                    evidence=[verbatim(plain_text(note))],
+                )
                 return Answer(verdict=verdict, code=cell.source)
         if exercise.name in self._binders or not self._work.attempted:
             return Answer(verdict=NOT_STARTED)
         summary = f"The notebook defines nothing called `{exercise.name}`. Was it renamed?"
-        return Answer(verdict=Verdict(status="not-started", summary=summary))
+        return Answer(verdict=Verdict(status="not-started", summary=verbatim(summary)))
 
 
 def _settled(attempts: list[Attempt]) -> Attempt | None:

@@ -1,7 +1,7 @@
 """Reads a notebook as it was handed in. Only the cells' text is trusted to have survived."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +29,8 @@ class Cell:
 class Notebook:
     cells: list[Cell]
     is_chapter: bool
+    # The student's other files, by their path from the notebook's folder, which may begin "../".
+    files: dict[str, bytes] = field(default_factory=dict)
 
 
 def notebooks_under(folder: Path) -> list[Path]:

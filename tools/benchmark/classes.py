@@ -5,7 +5,7 @@ import json
 import random
 from pathlib import Path
 
-from grader.assignment import Assignment
+from grader.assignments.assignment import Assignment
 from seqbook.files import write_atomically
 from tools import ROOT
 from tools.sample_class import solved

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from grader.assignment import Assignment
+from grader.assignments.assignment import Assignment
 from grader.course import Course
 from grader.outcome import Outcomes
 from seqbook.cores import usable_cores

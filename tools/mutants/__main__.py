@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from grader.assignment import assignments_in
+from grader.assignments.assignment import assignments_in
 from seqbook.errors import SeqbookError
 from tools import ROOT
 from tools.mutants.survey import survey

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, StringConstraints, TypeAdapter
 
-from grader.assignment import Assignment
+from grader.assignments.assignment import Assignment
 from seqbook.errors import SeqbookError
 
 FILE = "harmless.toml"

@@ -10,10 +10,10 @@ from enum import StrEnum
 from functools import cache
 from pathlib import Path
 
-from grader.assignment import Assignment
+from grader.assignments.assignment import Assignment
+from grader.assignments.probing import with_hidden_probes
+from grader.assignments.recorder import record
 from grader.installation import versions
-from grader.probing import with_hidden_probes
-from grader.recorder import record
 from seqbook.checks.observe import load_probes, observe
 from seqbook.checks.recording import Case, Exercise, Observation, RecordedProbe
 from seqbook.checks.values import is_loaded

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from grader.assignment import Assignment
+from grader.assignments.assignment import Assignment
 from tools.mutants.harmless import FILE, read_harmless
 from tools.mutants.judging import Bench, Fate, graded_exercises
 from tools.mutants.mutation import mutants_of

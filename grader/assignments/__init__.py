@@ -1,0 +1,1 @@
+"""An assignment as its author wrote it: reading, validating, recording and trying it."""

@@ -1,0 +1,150 @@
+"""One folder of `solutions/`: the reference answers, their checks, and other answers to try."""
+
+import ast
+import linecache
+import runpy
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from grader.assignments.cells import graded_cells
+from seqbook.checks.observe import Namespace
+from seqbook.digests import short_digest
+from seqbook.errors import SeqbookError
+
+if TYPE_CHECKING:
+    from nbformat import NotebookNode
+
+    from grader.authoring import Check, Mistake
+
+FILES = ("assignment.py", "checks.py", "probes.py", "mistakes.py", "alternatives.py")
+
+
+def assignments_in(solutions: Path) -> dict[str, "Assignment"]:
+    folders = [path.parent for path in sorted(solutions.glob("*/assignment.py"))]
+    return {folder.name: Assignment(folder) for folder in folders}
+
+
+class Assignment:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.name = folder, folder.name
+
+    def text(self, filename: str) -> str:
+        path = self.folder / filename
+        try:
+            return path.read_text(encoding="utf-8-sig") if path.is_file() else ""
+        except UnicodeDecodeError:
+            raise SeqbookError(f"{path} is not UTF-8. Save it with that encoding.") from None
+
+    @property
+    def digest(self) -> str:
+        return short_digest("\0".join(map(self.text, FILES)).encode())
+
+    @property
+    def checks_digest(self) -> str:
+        """Of all that a verdict depends on."""
+        return self.digest
+
+    @cached_property
+    def source(self) -> "NotebookNode":
+        from grader.assignments.source_notebook import (
+            source_notebook,  # nbgrader takes seconds to import
+        )
+
+        return source_notebook(self.folder / "assignment.py", self.name)
+
+    @cached_property
+    def release(self) -> "NotebookNode":
+        from grader.assignments.source_notebook import release_notebook
+
+        return release_notebook(self.source)
+
+    @cached_property
+    def references(self) -> dict[str, str]:
+        """The source of each exercise's solved cell."""
+        return {
+            name: cell["source"]
+            for name, cell in graded_cells(self.source).items()
+            if cell["cell_type"] == "code" and cell["metadata"]["nbgrader"]["solution"]
+        }
+
+    @property
+    def setup_cells(self) -> list[str]:
+        cells = self.source["cells"]
+        return [cell["source"] for cell in cells if "setup" in cell["metadata"].get("tags", [])]
+
+    @cached_property
+    def checks(self) -> dict[str, "Check"]:
+        checks = self._table("checks.py", "CHECKS")
+        if unchecked := self.references.keys() - checks.keys():
+            raise SeqbookError(f"{self.folder / 'checks.py'} has no check for {min(unchecked)}.")
+        for name, check in checks.items():
+            if not hasattr(check, "probes"):
+                raise SeqbookError(f"{self.folder / 'checks.py'}: give {name} a Check([...]).")
+        return checks
+
+    @cached_property
+    def mistakes(self) -> dict[str, list["Mistake"]]:
+        listed = self._table("mistakes.py", "MISTAKES")
+        for name, mistakes in listed.items():
+            if hasattr(mistakes, "edits"):
+                raise SeqbookError(
+                    f"{self.folder / 'mistakes.py'}: give {name} a list of mistakes."
+                )
+        return {exercise: listed.get(exercise, []) for exercise in self.references}
+
+    def mistaken(self, exercise: str, name: str) -> str:
+        """The source of an answer cell that makes one known mistake."""
+        source = self.references[exercise]
+        for old, new in next(m for m in self.mistakes[exercise] if m.name == name).edits.items():
+            if source.count(old) != 1:
+                raise SeqbookError(
+                    f"{self.folder / 'mistakes.py'}: {name} edits {old!r}, which must stand once "
+                    f"in the solution of {exercise} and stands {source.count(old)} times."
+                )
+            source = source.replace(old, new)
+        return source
+
+    @cached_property
+    def alternatives(self) -> dict[str, dict[str, str]]:
+        """For each exercise, the source of each other right answer, with the imports it needs."""
+        statements = ast.parse(self.text("alternatives.py"), self.folder / "alternatives.py").body
+        imports = [ast.unparse(s) for s in statements if isinstance(s, ast.Import | ast.ImportFrom)]
+        found: dict[str, dict[str, str]] = {exercise: {} for exercise in self.references}
+        for statement in statements:
+            if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+                exercise, _, variant = statement.name.partition("__")
+                if exercise not in found or not variant:
+                    raise SeqbookError(
+                        f"{self.folder / 'alternatives.py'}: name {statement.name} as "
+                        "EXERCISE__how_it_differs."
+                    )
+                statement.name = exercise
+                found[exercise][variant] = "\n".join([*imports, "", ast.unparse(statement)])
+        return found
+
+    def namespace_with(self, answer: str) -> Namespace:
+        """A fresh namespace in which the set-up cells and one answer cell have run."""
+        namespace = dict(self._after_setup)
+        _run(answer, namespace)
+        return namespace
+
+    @cached_property
+    def _after_setup(self) -> Namespace:
+        namespace: Namespace = {"__name__": "__main__"}
+        for cell in self.setup_cells:
+            _run(cell, namespace)
+        return namespace
+
+    def _table(self, filename: str, variable: str) -> dict[str, Any]:
+        path = self.folder / filename
+        table = runpy.run_path(str(path)).get(variable, {}) if path.is_file() else {}
+        if unknown := table.keys() - self.references.keys():
+            raise SeqbookError(f"{path} names {min(unknown)}, which is not an exercise.")
+        return table
+
+
+def _run(source: str, namespace: Namespace) -> None:
+    filename = f"<answer {hash(source):x}>"
+    linecache.cache[filename] = (len(source), None, source.splitlines(True), filename)
+    exec(compile(source, filename, "exec"), namespace)

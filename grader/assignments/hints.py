@@ -1,0 +1,26 @@
+"""Hands out an assignment's `hints.toml`. It is no part of the digest, so it regrades nothing."""
+
+from pathlib import Path
+
+from grader.assignments.assignment import Assignment
+from seqbook.checks.hints import SUFFIX, read_hints
+from seqbook.files import write_atomically
+
+FILE = "hints.toml"
+
+
+def hand_out_hints(assignment: Assignment, folder: Path) -> None:
+    """Makes the hints beside the notebook in `folder` those of the assignment, if it has any."""
+    source, copy = assignment.folder / FILE, folder / f"{assignment.name}{SUFFIX}"
+    if not source.is_file():
+        copy.unlink(missing_ok=True)
+    elif not copy.is_file() or copy.read_bytes() != source.read_bytes():
+        read_hints(source)  # so that its author sees an error, and the class does not
+        write_atomically(copy, source.read_bytes())
+
+
+def adopt_hints(installed: Assignment, own: Assignment) -> None:
+    """Gives a course's copy the installed hints, if it has none and sets the same exercises."""
+    same_text = own.text("assignment.py") == installed.text("assignment.py")
+    if same_text and installed.text(FILE) and not (own.folder / FILE).exists():
+        write_atomically(own.folder / FILE, installed.text(FILE))

@@ -1,0 +1,1 @@
+"""Runs notebooks and returns their results: in the sandbox, on this machine or on Dask."""

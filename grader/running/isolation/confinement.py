@@ -1,0 +1,96 @@
+"""The steps by which a forked process shuts itself in. None of them can be undone."""
+
+import errno
+import os
+import resource
+import socket
+import tempfile
+from pathlib import Path
+
+import pyseccomp
+from py_landlock import AccessFs, Landlock
+
+from grader.running.isolation import kernel
+from grader.running.isolation.view import View
+
+SCRATCH = "/scratch"
+SCRATCH_MEGABYTES = 1000
+_WRITABLE = (SCRATCH, "/tmp", "/dev/shm")  # DataLoader's workers need the last two
+_USER_ID = 1000
+_LIMITS = {resource.RLIMIT_CORE: 0, resource.RLIMIT_NOFILE: 1024, resource.RLIMIT_NPROC: 1024}
+_ABSENT_CALLS = (
+    *("add_key", "keyctl", "request_key"),  # the instructor's kernel keyring is inherited
+    *("memfd_create", "memfd_secret", "shmget"),  # memory that no limit would count
+    *("io_uring_setup", "bpf", "perf_event_open", "userfaultfd", "syslog"),
+)
+
+
+def enter_namespaces() -> None:
+    """Becomes an ordinary user, with no network, whose next child sees no other process."""
+    user, group = os.geteuid(), os.getegid()
+    Path("/proc/self/oom_score_adj").write_text("1000")  # if memory runs out, we go first
+    kernel.enter_new_namespaces()
+    Path("/proc/self/setgroups").write_text("deny")
+    Path("/proc/self/uid_map").write_text(f"{_USER_ID} {user} 1")
+    Path("/proc/self/gid_map").write_text(f"{_USER_ID} {group} 1")
+
+
+def enter_view(view: View) -> None:
+    """Moves into an empty file system in memory, with the readable paths mounted in it."""
+    kernel.mount("", Path("/"), flags=kernel.RECURSIVE | kernel.PRIVATE)
+    # They are opened first, because the new root covers /tmp, where some of them may lie.
+    sources = {path: (os.open(path, os.O_PATH), path.resolve()) for path in view.readable}
+    root, safely = Path("/tmp"), kernel.NO_SETUID | kernel.NO_DEVICES
+    kernel.mount("scratch", root, "tmpfs", safely, f"size={SCRATCH_MEGABYTES}m,nr_inodes=50k")
+    for folder in (*_WRITABLE, "/proc"):
+        (root / folder[1:]).mkdir(parents=True)
+    for path, (descriptor, real) in sources.items():
+        target = root / path.relative_to("/")
+        _bind(Path(f"/proc/self/fd/{descriptor}"), target)
+        os.close(descriptor)
+        for hidden in (hidden for hidden in view.hidden if real in hidden.parents):
+            _blank_out(target / hidden.relative_to(real))
+        kernel.make_read_only(target)
+    kernel.mount("proc", root / "proc", "proc", safely | kernel.READ_ONLY | kernel.NO_PROGRAMS)
+    for number, stream in enumerate(("stdin", "stdout", "stderr")):
+        (root / "dev" / stream).symlink_to(f"/proc/self/fd/{number}")
+    os.chroot(root)
+    os.chdir(SCRATCH)
+    kernel.drop_capabilities()
+
+
+def _bind(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if source.is_dir():
+        target.mkdir()
+    else:
+        target.touch()
+    kernel.mount(str(source), target, flags=kernel.BIND | kernel.RECURSIVE)
+
+
+def _blank_out(target: Path) -> None:
+    if target.is_dir():
+        kernel.mount("hidden", target, "tmpfs")
+    elif target.exists():
+        kernel.mount(os.devnull, target, flags=kernel.BIND)
+
+
+def restrict() -> None:
+    """Limits what the student's own process may write and ask of the kernel."""
+    os.environ |= {"HOME": SCRATCH, "TMPDIR": "/tmp", "USER": "student", "SEQBOOK_ISOLATED": "1"}
+    os.environ.pop("XDG_CACHE_HOME", None)
+    tempfile.tempdir = None
+    for kind, most in _LIMITS.items():
+        allowed = resource.getrlimit(kind)[1]
+        most = most if allowed == resource.RLIM_INFINITY else min(most, allowed)
+        resource.setrlimit(kind, (most, most))
+    files = Landlock(strict=False).allow_read("/").allow_execute("/")  # the view is all there is
+    files.add_path_rule(*_WRITABLE, access=~AccessFs(0))
+    files.add_path_rule(os.devnull, access=AccessFs.WRITE_FILE | AccessFs.TRUNCATE).apply()
+    calls = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
+    not_local = pyseccomp.Arg(0, pyseccomp.NE, socket.AF_UNIX)
+    calls.add_rule(pyseccomp.ERRNO(errno.EACCES), "socket", not_local)
+    for name in _ABSENT_CALLS:
+        if pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, name) != -1:
+            calls.add_rule(pyseccomp.ERRNO(errno.ENOSYS), name)
+    calls.load()

@@ -1,0 +1,85 @@
+"""Gives the grader isolated workers, or says why this machine cannot."""
+
+import contextlib
+import socket
+import subprocess
+import sys
+import threading
+import time
+
+import psutil
+
+from grader.running.isolation.launcher import READY
+from grader.running.isolation.view import View, view_without
+from seqbook.errors import SeqbookError
+from seqbook.running.child import Child, clean_environment, command_for
+
+_WHAT_TO_DO = """\
+Isolation needs Linux 5.13 or later with Landlock, libseccomp and user namespaces.
+  Ubuntu 24.04 or later: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+  Docker:                --security-opt seccomp=unconfined --security-opt apparmor=unconfined \\
+                         --security-opt systempaths=unconfined
+  Windows or macOS:      grade in WSL 2 or a Linux virtual machine
+If you trust the code, or this machine holds nothing else, add --no-isolation."""
+
+
+class NoIsolation(SeqbookError):
+    """This machine cannot confine a process."""
+
+
+class Sandbox:
+    def __init__(self, libraries: list[str]) -> None:
+        self._lock = threading.Lock()
+        self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        with theirs:
+            self._launcher = subprocess.Popen(
+                [*command_for("grader.running.isolation.launcher"), *libraries],
+                stdin=theirs.fileno(),
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                cwd="/",
+                env=clean_environment(),
+                start_new_session=True,
+            )
+
+    def start(self, view: View) -> Child:
+        ours, theirs = socket.socketpair()
+        with ours:  # it stays open for as long as the two files do
+            with theirs, self._lock:
+                socket.send_fds(self._control, [view.model_dump_json().encode()], [theirs.fileno()])
+                keeper_id = self._control.recv(32)
+            requests, replies = ours.makefile("wb"), ours.makefile("rb")
+        if (answer := replies.readline()) != READY:
+            cause = answer.decode(errors="replace").strip() or "its process ended"
+            raise NoIsolation(f"Students' code cannot be isolated here ({cause}).")
+        keeper = psutil.Process(int(keeper_id))
+        init = keeper.children()
+        return Child(keeper, requests, replies, lambda: _end(init))
+
+    def has_died(self) -> bool:
+        return self._launcher.poll() is not None
+
+    def close(self) -> None:
+        self._launcher.kill()
+        self._launcher.wait()
+        self._control.close()
+
+
+def _end(processes: list[psutil.Process]) -> None:
+    """Process 1 is the last of a sandbox to go, so when it has gone nothing is left."""
+    for init in processes:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            init.kill()
+            while init.is_running() and init.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.002)
+
+
+def require_isolation() -> None:
+    """Tries it out, so that `grade` can refuse before it changes anything."""
+    if sys.platform != "linux":
+        raise NoIsolation(f"Students' code cannot be isolated on this system.\n{_WHAT_TO_DO}")
+    try:
+        with contextlib.closing(Sandbox([])) as sandbox:
+            sandbox.start(view_without([])).end()
+    except (NoIsolation, OSError) as error:
+        raise NoIsolation(f"{error}\n{_WHAT_TO_DO}") from None

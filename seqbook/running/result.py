@@ -1,0 +1,23 @@
+"""What running one notebook found."""
+
+from pydantic import BaseModel
+
+from seqbook.checks.verdict import Verdict
+from seqbook.messages import Message
+
+
+class Answer(BaseModel, frozen=True):
+    verdict: Verdict
+    # The cell that held the definition that was judged.
+    code: str = ""
+
+
+class Result(BaseModel, frozen=True, extra="forbid"):
+    answers: dict[str, Answer] = {}
+    # By question: the student's text, and a digest of each picture in it.
+    written: dict[str, str] = {}
+    pictures: dict[str, list[str]] = {}
+    # What went wrong outside the exercises.
+    notes: list[Message] = []
+    # By exercise: why a pass in the notebook's saved output could not be repeated.
+    unrepeated: dict[str, Message] = {}

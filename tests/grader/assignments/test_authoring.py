@@ -1,0 +1,138 @@
+"""An instructor writes an assignment, slips, and tries it with `seqbook try`."""
+
+import re
+import shutil
+
+import pytest
+
+from grader.assignments.assignment import assignments_in
+from grader.assignments.lint import lint
+from grader.assignments.validation import validate
+from seqbook.checks.recording import SUFFIX, read_recording
+from tests.classroom import TOY, edit, seqbook
+from tools import ROOT
+
+OURS = assignments_in(ROOT / "solutions")
+SOURCE, CHECKS, MISTAKES = "assignment.py", "checks.py", "mistakes.py"
+
+
+@pytest.fixture
+def clipping(tmp_path):
+    """The example in docs/authoring.md."""
+    manual = (ROOT / "docs/authoring.md").read_text("utf-8")
+    (folder := tmp_path / "clipping").mkdir()
+    for name, text in re.findall(r"^`(\w+\.py)`:\n\n```python\n(.*?)```", manual, re.M | re.S):
+        (folder / name).write_text(text)
+    return folder
+
+
+def test_the_manuals_example_passes_and_shows_what_students_will_read(clipping, monkeypatch):
+    monkeypatch.chdir(clipping)
+    before = set(clipping.iterdir())
+    result = seqbook("try", ".", "--verbose")
+    assert result.exit_code == 0
+    assert "✗ clip: Entries below -limit" in result.output
+    assert "under 1 secret" in result.output
+    assert "Warning" not in result.output
+    assert set(clipping.iterdir()) == before
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "words"),
+    [
+        (SOURCE, 'exercise="clip"', 'excercise="clip"', r"line \d+: this marker cannot be read"),
+        (SOURCE, 'exercise="clip"', "exercise=clip", "this marker cannot be read"),
+        (SOURCE, "%% exercise", "%%exercise", "this marker cannot be read"),
+        (SOURCE, "%% exercise", "%% [markdown] exercise", "this marker cannot be read"),
+        (SOURCE, ' exercise="clip" points=2', "", "a solution stands outside an exercise"),
+        (SOURCE, "def clip", "def clamp", "line 17: the cell of clip must define"),
+        (SOURCE, "    ### END SOLUTION\n", "", "in clip, pair each"),
+        (SOURCE, "limit, limit)", "limit, limit", "assignment.py, line 19: SyntaxError"),
+        (SOURCE, "x.clamp(", "F.hardtanh(x, ", r"return F.hardtanh.*\n.*only the set-up cells"),
+        (SOURCE, "import torch", "import troch", r"ModuleNotFoundError.*\n    import troch"),
+        (CHECKS, ", normal", "", r"checks.py, line 5: NameError.*\n    return"),
+        (CHECKS, '[Probe("a vector", draw)]', 'Probe("a", draw)', "line 8: .*a list of probes"),
+        (CHECKS, 'Check([Probe("a vector", draw)])', "[]", r"give clip a Check\("),
+        (CHECKS, "draw)]", "draw)], forbids='torch.clamp'", "line 8: .*forbids is a list"),
+        (CHECKS, "draw)]", "{'x': 1})]", "line 8: .*inputs is a function"),
+        (CHECKS, "draw)]", "draw, call=draw)]", "line 8: .*in quotes"),
+        (CHECKS, "0.5}", "0.5}, 1", "must return a dict"),
+        (CHECKS, '{"x"', '{"limit": 0, "x"', r"called as clip\(limit, x\)"),
+        (CHECKS, "draw)]", "draw, hidden_inputs=lambda r: 1 / 0)]", "line 8: ZeroDivisionError"),
+        (CHECKS, "draw)]", "draw, at_most={'eror': 1})]", "reference of clip: "),
+        (MISTAKES, '"None"', '"None)"', "in the mistake one_side of clip: SyntaxError"),
+        (MISTAKES, "    ]\n", "    ][0]\n", "give clip a list of mistakes"),
+    ],
+)
+def test_a_slip_is_named_with_its_place(clipping, file, old, new, words):
+    edit(clipping / file, old, new)
+    result = seqbook("try", clipping)
+    assert result.exit_code == 2
+    assert re.search(words, result.output), result.output
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "words"),
+    [
+        (SOURCE, "points=2", "points=5", '"1. Clip (2 points)" stands above points=5'),
+        (SOURCE, "from seqbook.checks import check", "", "the check cells will fail"),
+        (SOURCE, " SOLUTION", "", "clip has no ### BEGIN SOLUTION"),
+        (CHECKS, "normal(random, 8)", "__import__('torch').randn(80)", "another generator"),
+        (MISTAKES, '"None"', '"-1 * limit"', "tells the mistake one_side from the reference"),
+    ],
+)
+def test_an_oversight_is_released_with_a_warning(course, clipping, file, old, new, words):
+    edit(clipping / file, old, new)
+    shutil.copytree(clipping, course / "solutions/clipping")
+    result = seqbook("grade", "--course", course)
+    assert result.exit_code == 0
+    assert words in result.output
+    assert f"seqbook try {course / 'solutions/clipping'}" in result.output
+    assert words not in seqbook("grade", "--course", course).output
+
+
+def test_hints_for_no_exercise_get_a_warning(clipping):
+    (clipping / "hints.toml").write_text('clipp = ["Look again."]')
+    assert "hints.toml names clipp" in seqbook("try", clipping).output
+
+
+def test_a_folder_without_a_notebook_gets_a_warning(course):
+    (course / "solutions/toy/assignment.py").rename(course / "solutions/toy/toy.py")
+    assert "toy has no assignment.py" in seqbook("grade", "--course", course).output
+
+
+@pytest.mark.parametrize("slip", ['questoin="why"', "question=why", 'question="why not"'])
+def test_a_slip_in_a_marker_does_not_hand_out_the_model_answer(course, slip):
+    edit(course / "solutions/toy/assignment.py", 'question="why"', slip)
+    assert seqbook("grade", "--course", course).exit_code == 2
+    assert "sum of squares" not in (course / "release/toy/toy.ipynb").read_text()
+
+
+def test_a_mistake_that_passes_and_an_alternative_that_fails_are_reported(clipping):
+    edit(clipping / MISTAKES, '"None"', '"-1 * limit"')
+    (clipping / "alternatives.py").write_text("def clip__lazy(x, limit):\n    return x\n")
+    result = seqbook("try", clipping, "--seeds", 0)
+    assert result.exit_code == 1
+    assert "WRONG clip, mistake one_side, visible: It would get full marks" in result.output
+    assert "WRONG clip, alternative lazy, visible: A right answer should pass" in result.output
+
+
+def test_a_reference_that_misses_its_bound_is_reported(tmp_path):
+    folder = shutil.copytree(TOY.folder, tmp_path / "toy")
+    edit(folder / SOURCE, "slope * x", "slope + x")
+    result = seqbook("try", folder, "--only", "fit")
+    assert result.exit_code == 1
+    assert "WRONG fit, reference, seed 0" in result.output
+    assert "totals" not in result.output
+
+
+def test_a_wrong_folder_or_exercise_gets_the_right_ones(clipping):
+    assert f"such as {clipping}" in seqbook("try", clipping.parent).output
+    assert "no exercise clp: clip" in seqbook("try", clipping, "--only", "clp").output
+
+
+@pytest.mark.parametrize("name", OURS)
+def test_our_own_assignments_have_no_oversight(name):
+    validate(OURS[name])
+    recording = read_recording(ROOT / "exercises" / name / f"{name}{SUFFIX}")
+    assert lint(OURS[name], recording) == []
