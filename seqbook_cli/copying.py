@@ -11,8 +11,6 @@ from seqbook.running.notebooks import notebooks_under
 
 # The digest of each file as we gave it, by which we know that the learner has not changed it.
 RECORD = ".seqbook-copied.json"
-# Releases up to 0.2.0 kept no record, so this lists all that they may have given. It is final.
-_BEFORE_RECORDS = Path(__file__).with_name("copied_before_records.json")
 _FOR_LEARNERS = [
     "book/*.md",
     "book/*.ipynb",
@@ -40,26 +38,25 @@ def copy_course(course: Path, folder: Path) -> Changes:
     newest = {p.relative_to(course).as_posix(): digest(p) for p in files if p.is_file()}
     present = {name: digest(folder / name) for name in newest if (folder / name).exists()}
     record = _read_record(folder)
-    earlier = json.loads(_BEFORE_RECORDS.read_bytes())
-    given = {name: [record[name]] if name in record else earlier.get(name, []) for name in newest}
     untouched = {
-        name
-        for name, found in present.items()
-        if found in (newest[name], *given[name], *earlier.get(name, []))
+        name for name, found in present.items() if found in (newest[name], record.get(name))
     }
     in_progress = _assignments_in_progress(folder, untouched)
+    pinned = {n for n in present if present[n] != newest[n] and _is_pinned(n, in_progress)}
     changes = Changes()
     for name, wanted in newest.items():
+        is_newer = record.get(name) != wanted
         # Even a missing notebook must wait, if it is newer than the checks that stay.
-        is_newer = name.endswith(".ipynb") and given[name] and wanted not in given[name]
-        must_wait = (name in present or is_newer) and _is_pinned(name, in_progress)
+        must_wait = name in pinned or (
+            is_newer and name.replace(".ipynb", ".checks.json") in pinned
+        )
         if present.get(name) == wanted:
             record[name] = wanted
         elif (name not in present or name in untouched) and not must_wait:
             write_atomically(folder / name, (course / name).read_bytes())
             (changes.updated if name in present else changes.added).append(name)
             record[name] = wanted
-        elif name in untouched or wanted not in given[name]:
+        elif is_newer:
             changes.held_back.append(name)
     if record != _read_record(folder):
         write_atomically(folder / RECORD, json.dumps(record, indent=1) + "\n")
@@ -79,7 +76,7 @@ def digest(path: Path) -> str:
 
 
 def _read_record(folder: Path) -> dict[str, str]:
-    """Without one, fewer files count as untouched, and nothing is lost."""
+    """Without one, every file that differs from the course's counts as the learner's work."""
     try:
         return dict(json.loads((folder / RECORD).read_bytes()))
     except (OSError, ValueError, TypeError):

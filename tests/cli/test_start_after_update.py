@@ -12,6 +12,15 @@ NOTEBOOK, CHECKS, HINTS = (
     f"exercises/01_a/01_a.{ending}" for ending in ("ipynb", "checks.json", "hints.toml")
 )
 FILES = [CHAPTER, PAGE, NOTEBOOK, CHECKS, HINTS]
+# As that release wrote it, for the "old" version of these files.
+RECORD_OF_0_3_0 = """{
+ "book/01_a.ipynb": "ffcb41d75021d595",
+ "book/interactive/map.html": "fcb69e7fdb7e55c4",
+ "exercises/01_a/01_a.checks.json": "fcb69e7fdb7e55c4",
+ "exercises/01_a/01_a.hints.toml": "fcb69e7fdb7e55c4",
+ "exercises/01_a/01_a.ipynb": "ffcb41d75021d595"
+}
+"""
 
 
 def version(text):
@@ -40,19 +49,12 @@ class Folder:
         return [notebook["cells"][0]["source"][0].strip() for notebook in notebooks]
 
 
-@pytest.fixture(params=["with a record", "from before records", "with a damaged record"])
-def folder(request, tmp_path, monkeypatch):
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
     folder = Folder(tmp_path)
     monkeypatch.setattr(start, "CONTENT", folder.course)
     folder.install("old")
     folder.start()
-    if request.param != "with a record":
-        earlier = {name: [copying.digest(folder.course / name)] for name in FILES}
-        hand_in(tmp_path, {"earlier.json": earlier})
-        monkeypatch.setattr(copying, "_BEFORE_RECORDS", tmp_path / "earlier.json")
-        (folder.path / copying.RECORD).unlink()
-    if request.param == "with a damaged record":
-        (folder.path / copying.RECORD).write_text("[1")
     return folder
 
 
@@ -92,9 +94,19 @@ def test_work_in_a_copy_keeps_its_checks_too(folder):
     assert folder.holds(NOTEBOOK, CHECKS) == ["old", "old"]
 
 
-def test_a_newer_notebook_is_not_put_beside_older_checks(folder):
+@pytest.mark.parametrize("has_record", [True, False])
+def test_a_missing_notebook_is_put_only_beside_its_own_checks(folder, has_record):
     folder.write("exercises/01_a/Ann.ipynb", "my answer")
-    (folder.path / NOTEBOOK).unlink()
+
+    def lose_files():
+        (folder.path / NOTEBOOK).unlink()
+        if not has_record:
+            (folder.path / copying.RECORD).unlink()
+
+    lose_files()
+    folder.start()
+    assert folder.holds(NOTEBOOK) == ["old"]
+    lose_files()
     folder.install("new")
     assert "exercises/01_a\n" in folder.start()
     assert not (folder.path / NOTEBOOK).exists()
@@ -118,3 +130,24 @@ def test_a_damaged_notebook_or_a_folder_in_a_files_place_is_left_alone(folder):
     folder.start()
     assert (folder.path / NOTEBOOK).read_bytes() == b'{"cells": [{"sou\xff'
     assert (folder.path / PAGE).is_dir()
+
+
+@pytest.mark.parametrize("record", [None, "[1", "[1]", "null"])
+def test_without_a_usable_record_files_are_added_and_none_is_replaced(folder, record):
+    (folder.path / copying.RECORD).unlink()
+    if record:
+        (folder.path / copying.RECORD).write_text(record)
+    folder.write(NOTEBOOK, "my answer")
+    folder.install("new", [*FILES, "book/02_b.ipynb"])
+    for _ in range(2):  # the second time with the record that the first has written
+        assert f"  {CHAPTER}\n  {PAGE}\n  exercises/01_a\n" in folder.start()
+        assert folder.holds(*FILES) == ["old", "old", "my answer", "old", "old"]
+        assert folder.holds("book/02_b.ipynb") == ["new"]
+
+
+def test_a_folder_that_release_0_3_0_filled_is_updated_with_the_work_kept(folder):
+    (folder.path / copying.RECORD).write_text(RECORD_OF_0_3_0)
+    folder.write(NOTEBOOK, "my answer")
+    folder.install("new")
+    folder.start()
+    assert folder.holds(*FILES) == ["new", "new", "my answer", "old", "new"]
