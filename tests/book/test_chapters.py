@@ -29,6 +29,8 @@ def test_the_outputs_are_clean(source):
     assert source.with_suffix(".ipynb").stat().st_size < 600_000
     cells = code_cells(read_stored(source))
     assert all(cell.execution_count for cell in cells)
+    # Without this, a notebook whose outputs were stripped would be the cleanest of all.
+    assert all(c.outputs for c in cells if re.search(r"^(print|plots\.show)\(", c.source, re.M))
     for output in (output for cell in cells for output in cell.outputs):
         assert output.output_type != "error"
         assert output.get("name") != "stderr", output.text

@@ -1,6 +1,7 @@
 """`start`, `check` and `experiment`, and how every command refuses bad input."""
 
 import json
+import re
 import shutil
 import sys
 import types
@@ -12,12 +13,35 @@ from seqbook.results import load_result
 from seqbook_cli.copying import RECORD
 from seqbook_cli.experiments import available
 from tests.classroom import TOY, blank, hand_in, seqbook, toy
+from tools import ROOT
+
+# Stated apart from the experiments, whose records hold their own word that they met their targets.
+TARGETS = {
+    "addition": lambda m: m["answer_accuracy"] >= 0.999 and m["speedup"] >= 15,
+    "addition_keras": lambda m: m["char_accuracy"] >= 0.99 and m["answer_accuracy"] >= 0.98,
+    "chinese": lambda m: m["bleu"] >= 30 and m["minutes"] <= 30,
+    "copy_task": lambda m: m["median bit_error, NTM, length 40"] < 0.01,
+    "multi30k": lambda m: m["bleu"] >= 36.5 and m["minutes"] <= 60,
+    "ptb": lambda m: m["test_perplexity"] <= 82.7,
+    "tutorial": lambda m: m["bleu"] >= m["baseline_bleu"] + 10 and m["speedup"] >= 10,
+    "word2vec": lambda m: m["ws353"] >= m["baseline_ws353"] - 0.02,
+}
 
 
-def test_start_gives_no_solutions_and_never_overwrites(tmp_path):
+def files_in(folder, *patterns):
+    paths = [path for pattern in patterns or ["**/*.*"] for path in folder.glob(pattern)]
+    visible = [path for path in paths if ".ipynb_checkpoints" not in path.parts]
+    return {path.relative_to(folder): path.read_bytes() for path in visible}
+
+
+def test_start_gives_the_whole_course_but_no_solutions_and_never_overwrites(tmp_path):
     assert seqbook("start", tmp_path, "--no-lab").exit_code == 0
     assert {path.name for path in tmp_path.iterdir()} == {"book", "exercises", RECORD}
-    assert not list(tmp_path.rglob("*.py"))
+    given = files_in(tmp_path / "exercises")
+    assert given == files_in(ROOT / "exercises")
+    assert not [name for name, content in given.items() if b"BEGIN SOLUTION" in content]
+    book = files_in(ROOT / "book", "*.md", "*.ipynb", "*/*.svg", "*/*.html", "results/*.json")
+    assert files_in(tmp_path / "book") == book
     mine, chapter = tmp_path / "exercises/02_mnist/02_mnist.ipynb", tmp_path / "book/02_mnist.ipynb"
     mine.write_text("my work")
     chapter.unlink()
@@ -30,7 +54,8 @@ def test_check_on_a_new_folder_lists_each_assignment_once(tmp_path):
     seqbook("start", tmp_path, "--no-lab")
     result = seqbook("check", tmp_path)
     assert result.exit_code == 1
-    assert result.output.count("Not started.") == len(list(tmp_path.glob("exercises/*")))
+    listed = re.findall(r"^ +(\w+) +\.+ +0 of \d+ +Not started\.$", result.output, re.M)
+    assert listed == sorted(path.parent.name for path in ROOT.glob("solutions/*/assignment.py"))
 
 
 @pytest.mark.parametrize(
@@ -62,17 +87,28 @@ def test_an_experiment_is_recorded_whether_or_not_it_meets_its_target(
     module = types.SimpleNamespace(run=run)
     monkeypatch.setitem(sys.modules, "seqbook.experiments.addition_keras", module)
     monkeypatch.chdir(tmp_path)
-    assert seqbook("experiment", "addition_keras", "--seed", 7).exit_code == exit_code
+    result = seqbook("experiment", "addition_keras", "--seed", 7)
+    assert result.exit_code == exit_code
+    assert ("MISSED: 0.99" if exit_code else "Met: 0.99") in result.output
     record = json.loads((tmp_path / "book/results/addition_keras.json").read_text())
     assert (record["metrics"], record["settings"]) == ({"accuracy": accuracy}, {"seed seen": 7})
-    assert {"seed", "seconds", "hardware", "versions"} <= record.keys()
+    assert (record["seed"], record["targets"]) == (7, {"0.99": exit_code == 0})
+    assert record["seconds"] >= 0 and record["hardware"]["cores"] and record["versions"]["python"]
     monkeypatch.chdir(tmp_path / "book")
     assert load_result("addition_keras") == record
 
 
-@pytest.mark.parametrize("name", available())
+def test_every_experiment_is_listed_and_has_a_recorded_run():
+    recorded = {path.stem: load_result(path.stem) for path in ROOT.glob("book/results/*.json")}
+    assert available().keys() == recorded.keys()
+    assert {name for name, run in recorded.items() if run["targets"]} == TARGETS.keys()
+
+
+@pytest.mark.parametrize("name", TARGETS)
 def test_the_books_recorded_runs_met_their_targets(name):
-    assert [target for target, met in load_result(name)["targets"].items() if not met] == []
+    run = load_result(name)
+    assert TARGETS[name](run["metrics"])
+    assert all(run["targets"].values())
 
 
 @pytest.mark.parametrize(

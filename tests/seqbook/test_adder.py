@@ -86,16 +86,16 @@ def test_the_ablation_includes_the_recipe_and_names_its_variants_truly():
 
 
 def test_the_ablation_trains_each_variant_with_each_seed(monkeypatch):
-    seeds = []
+    trained = []
 
     def spy(sums, seed, layout, design, recipe):
-        seeds.append(seed)
+        trained.append(((layout, design, recipe), seed))
         return Parrot(make_examples(draw_sums(50, 0), layout)), [torch.nan]
 
     monkeypatch.setattr(addition_ablation, "load_splits", lambda: load_splits(50))
     monkeypatch.setattr(addition_ablation, "train_adder", spy)
     outcome = addition_ablation.run(seed=7)
-    assert seeds == [7, 8, 9] * len(addition_ablation.VARIANTS)
+    assert trained == list(product(addition_ablation.VARIANTS.values(), [7, 8, 9]))
     assert {run["test"] for runs in outcome.details["runs"].values() for run in runs} == {1}
 
 

@@ -111,7 +111,8 @@ def test_training_finds_the_topics(gradients):
 
 def test_large_steps_on_a_tiny_vocabulary_stay_bounded():
     w_in, w_out = train(topical_text(), replace(SMALL, batch=256, epochs=20))
-    assert max(w_in.abs().max(), w_out.abs().max()) < 10
+    assert 0.1 < w_in.abs().max() < 10
+    assert 0.1 < w_out.abs().max() < 10
 
 
 def test_both_sides_of_the_experiment_return_vectors_in_vocabulary_order():
