@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import torch
 
 from seqbook.checks.values import Loaded
+
+if TYPE_CHECKING:
+    import torch
 
 __all__ = ["Check", "Inputs", "Loaded", "Mistake", "Probe", "Random", "integers", "normal"]
 
@@ -17,7 +19,7 @@ Random = np.random.Generator
 
 @dataclass(frozen=True)
 class Probe:
-    """One way of trying an answer. docs/authoring.md explains each field."""
+    """One way of trying an answer. docs/checks.md explains each field."""
 
     label: str
     inputs: Callable[[Random], Inputs]
@@ -30,6 +32,8 @@ class Probe:
     atol: float = 1e-5
     at_least: dict[str, float] = field(default_factory=dict)
     at_most: dict[str, float] = field(default_factory=dict)
+    # Seeds the inputs, and names the probe in stored verdicts. By default, its number in the list.
+    id: str = ""
 
     def __post_init__(self) -> None:
         if not callable(self.inputs):
@@ -68,10 +72,14 @@ def _require_lists(**fields: object) -> None:
             raise TypeError(f"{name} is a list, as in {name}=[{value!r}]")
 
 
-def normal(random: Random, *shape: int, scale: float = 1.0) -> torch.Tensor:
+def normal(random: Random, *shape: int, scale: float = 1.0) -> "torch.Tensor":
     """Float32 with two decimals, so that a failing input prints short and can be typed back in."""
+    import torch  # an assignment without tensors is spared its seconds
+
     return torch.tensor(np.round(random.normal(0, scale, shape), 2), dtype=torch.float32)
 
 
-def integers(random: Random, below: int, *shape: int) -> torch.Tensor:
+def integers(random: Random, below: int, *shape: int) -> "torch.Tensor":
+    import torch
+
     return torch.tensor(random.integers(0, below, shape), dtype=torch.int64)

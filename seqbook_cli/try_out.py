@@ -9,15 +9,14 @@ from seqbook_cli.terminal import say
 
 def try_out(folder: Path, only: str | None, seeds: int, verbose: bool) -> int:
     assignment = _assignment_at(folder)
-    from grader.assignments.recorder import (
-        record,  # these take seconds, which a wrong path is spared
-    )
+    # These are slow to import, which a wrong path is spared.
+    from grader.assignments.recorder import record
     from grader.assignments.trials import try_assignment
 
     recording = record(assignment)
-    surprises = try_assignment(assignment, recording, say, only=only, seeds=seeds, verbose=verbose)
-    if surprises:
-        say(f"Answers that did not get the verdict that they should: {surprises}")
+    failures = try_assignment(assignment, recording, say, only=only, seeds=seeds, verbose=verbose)
+    if failures:
+        say(f"Answers that did not get the verdict that they should: {failures}")
         return 1
     say("Every answer got the verdict that it should.")
     return 0

@@ -42,7 +42,7 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.names) - set(assignments):
         parser.error(f"solutions/ has no {', '.join(sorted(unknown))}")
-    surprises = 0
+    failures = 0
     for assignment in [assignments[name] for name in options.names or assignments]:
         recording = generate(assignment, again=bool(options.names))
         print(f"exercises/{assignment.name} is up to date")
@@ -50,9 +50,9 @@ def main() -> None:
         wanted = len(options.names) == 1 or options.only in (None, *assignment.references)
         if options.try_answers and wanted:
             how = {"only": options.only, "seeds": options.seeds, "verbose": options.verbose}
-            surprises += try_assignment(assignment, recording, print, **how)
-    if surprises:
-        sys.exit(f"{surprises} answers did not get the verdict that they should.")
+            failures += try_assignment(assignment, recording, print, **how)
+    if failures:
+        sys.exit(f"{failures} answers did not get the verdict that they should.")
 
 
 if __name__ == "__main__":

@@ -1,14 +1,18 @@
 """One folder of `solutions/`: the reference answers, their checks, and other answers to try."""
 
 import ast
+import contextlib
 import linecache
 import runpy
+import traceback
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from grader.assignments.cells import graded_cells
-from seqbook.checks.observe import Namespace
+from grader.assignments.cells import Cell, cells_in
+from grader.assignments.digests import checks_digest
+from seqbook.checks.frames import Namespace
 from seqbook.digests import short_digest
 from seqbook.errors import SeqbookError
 
@@ -38,40 +42,38 @@ class Assignment:
 
     @property
     def digest(self) -> str:
+        """Of all the text. When it changes, the assignment is released again."""
         return short_digest("\0".join(map(self.text, FILES)).encode())
 
     @property
     def checks_digest(self) -> str:
-        """Of all that a verdict depends on."""
-        return self.digest
+        """Of all that a verdict depends on. When it changes, work is graded again."""
+        return checks_digest(*map(self.text, FILES[:4]))
 
     @cached_property
     def source(self) -> "NotebookNode":
-        from grader.assignments.source_notebook import (
-            source_notebook,  # nbgrader takes seconds to import
-        )
+        from grader.assignments.notebooks import source_notebook  # Jupytext is slow to import
 
         return source_notebook(self.folder / "assignment.py", self.name)
 
     @cached_property
     def release(self) -> "NotebookNode":
-        from grader.assignments.source_notebook import release_notebook
+        from grader.assignments.notebooks import release_notebook
 
         return release_notebook(self.source)
 
     @cached_property
+    def _cells(self) -> list[Cell]:
+        return cells_in(self.text("assignment.py"))
+
+    @cached_property
     def references(self) -> dict[str, str]:
         """The source of each exercise's solved cell."""
-        return {
-            name: cell["source"]
-            for name, cell in graded_cells(self.source).items()
-            if cell["cell_type"] == "code" and cell["metadata"]["nbgrader"]["solution"]
-        }
+        return {cell.name: cell.source for cell in self._cells if cell.role == "exercise"}
 
     @property
     def setup_cells(self) -> list[str]:
-        cells = self.source["cells"]
-        return [cell["source"] for cell in cells if "setup" in cell["metadata"].get("tags", [])]
+        return [cell.source for cell in self._cells if cell.role == "setup"]
 
     @cached_property
     def checks(self) -> dict[str, "Check"]:
@@ -136,6 +138,23 @@ class Assignment:
             _run(cell, namespace)
         return namespace
 
+    @contextlib.contextmanager
+    def locating_errors(self, part: str = "") -> Iterator[None]:
+        """Turns an exception in the author's code into a message that says where to look.
+
+        `part` says what was being run, such as "the mistake one_short of totals".
+        """
+        try:
+            yield
+        except SeqbookError:
+            raise
+        except Exception as error:
+            place, line = _origin(self.folder, error)
+            said = error.msg if isinstance(error, SyntaxError) else error
+            where = f"{place}, in {part}" if part else place
+            message = f"{where}: {type(error).__name__}: {said}\n    {line.strip()}"
+            raise SeqbookError(message.rstrip()) from error
+
     def _table(self, filename: str, variable: str) -> dict[str, Any]:
         path = self.folder / filename
         table = runpy.run_path(str(path)).get(variable, {}) if path.is_file() else {}
@@ -148,3 +167,18 @@ def _run(source: str, namespace: Namespace) -> None:
     filename = f"<answer {hash(source):x}>"
     linecache.cache[filename] = (len(source), None, source.splitlines(True), filename)
     exec(compile(source, filename, "exec"), namespace)
+
+
+def _origin(folder: Path, error: Exception) -> tuple[str, str]:
+    """The place and the text of the last of the author's lines that the error went through."""
+    steps = [(f.f_code.co_filename, n) for f, n in traceback.walk_tb(error.__traceback__)]
+    if isinstance(error, SyntaxError) and error.filename:
+        steps.append((error.filename, error.lineno or 1))
+    for filename, number in reversed(steps):
+        if filename.startswith("<answer"):  # a cell, whose line numbers are not the file's
+            return str(folder), linecache.getline(filename, number)
+        path = folder / filename if filename == "probes.py" else Path(filename)
+        if path.parent == folder:
+            linecache.checkcache(str(path))
+            return f"{path}, line {number}", linecache.getline(str(path), number)
+    return str(folder), ""

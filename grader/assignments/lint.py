@@ -1,4 +1,4 @@
-"""What an author has probably overlooked in an assignment that can still be released."""
+"""Warnings about an assignment that can still be released."""
 
 import re
 from collections.abc import Iterator
@@ -6,22 +6,21 @@ from collections.abc import Iterator
 import numpy as np
 
 from grader.assignments.assignment import Assignment
+from grader.assignments.cells import names_bound
 from grader.assignments.hints import FILE as HINTS
-from grader.assignments.tracebacks import locating_errors
 from seqbook.checks.hints import read_hints
 from seqbook.checks.recording import Exercise, Recording
 from seqbook.checks.values import encode
-from seqbook.running.statements import statements_in
 
 _HEADING = re.compile(r"^#+ .*\((\d+(?:\.\d+)?) points?\b.*", re.MULTILINE)
 
 
 def lint(assignment: Assignment, recording: Recording) -> list[str]:
-    with locating_errors(assignment):
+    with assignment.locating_errors():
         found = [*_in_headings(assignment), *_in_other_parts(assignment, recording)]
         for exercise in recording.exercises:
             found += _in_exercise(assignment, exercise)
-    return [f"Warning: {assignment.name}: {oversight}" for oversight in found]
+    return [f"Warning: {assignment.name}: {warning}" for warning in found]
 
 
 def _in_headings(assignment: Assignment) -> Iterator[str]:
@@ -40,7 +39,7 @@ def _in_headings(assignment: Assignment) -> Iterator[str]:
 
 def _in_other_parts(assignment: Assignment, recording: Recording) -> Iterator[str]:
     given = [*recording.setup_cells, *recording.demo_cells]
-    if recording.exercises and not any("check" in s.binds for c in given for s in statements_in(c)):
+    if recording.exercises and not any("check" in names_bound(cell) for cell in given):
         yield "the check cells will fail. Add to the set-up cell: from seqbook.checks import check"
     if (path := assignment.folder / HINTS).is_file():
         for name in sorted(read_hints(path).keys() - assignment.references.keys()):

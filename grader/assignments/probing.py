@@ -1,15 +1,16 @@
 """Draws an exercise's probes, and notes what the reference and each known mistake give on them."""
 
 import hashlib
+import inspect
 from collections.abc import Mapping
 
 import numpy as np
 
 from grader.assignments.assignment import Assignment
-from grader.assignments.tracebacks import locating_errors
 from grader.authoring import Probe
 from seqbook.checks.forms import describe
-from seqbook.checks.observe import Namespace, load_probes, observe
+from seqbook.checks.frames import Namespace
+from seqbook.checks.observe import load_probes, observe
 from seqbook.checks.recording import Call, Case, Exercise, Observation, Raised, RecordedProbe
 from seqbook.checks.values import encode
 from seqbook.checks.verdict import agree, measured
@@ -22,7 +23,7 @@ def with_hidden_probes(assignment: Assignment, exercise: Exercise, secret: str) 
     A scored probe runs only in its hidden form, so that an answer is trained once.
     """
     visible = [probe for probe in exercise.probes if not probe.scored]
-    with locating_errors(assignment):
+    with assignment.locating_errors():
         hidden = record_probes(assignment, exercise, secret)
     return exercise.model_copy(update={"probes": visible + hidden})
 
@@ -32,33 +33,40 @@ def record_probes(assignment: Assignment, exercise: Exercise, secret: str) -> li
     reference = assignment.namespace_with(assignment.references[exercise.name])
     mistakes = {}
     for name in exercise.hints:
-        with locating_errors(assignment, f"the mistake {name} of {exercise.name}"):
+        with assignment.locating_errors(f"the mistake {name} of {exercise.name}"):
             mistakes[name] = assignment.namespace_with(assignment.mistaken(exercise.name, name))
     place = f"{assignment.name}/{exercise.name}"
-    recorded = [_draw(probe, place, secret) for probe in assignment.checks[exercise.name].probes]
+    listed = sorted(
+        assignment.checks[exercise.name].probes, key=lambda p: bool(p.at_least | p.at_most)
+    )
+    recorded = [_draw(probe, str(n), place, secret) for n, probe in enumerate(listed, start=1)]
+    if len({probe.id for probe in recorded}) < len(recorded):
+        raise SeqbookError(f"{place}: two probes have the same id.")
     for probe in recorded:
         if unknown := {probe.call, probe.measure} - {"", *probes}:
             raise SeqbookError(f"{place}: probes.py has no function {min(unknown)}.")
+        probe.method = (inspect.getdoc(probes[probe.call]) or "") if probe.call else ""
         for case in [] if probe.scored else probe.cases:
             case.expected = _observation(exercise, probe, case, reference, probes)
             _require_clean(case.expected, exercise.call_for(probe, case), place, probe.label)
             for name, namespace in mistakes.items():
                 seen = _observation(exercise, probe, case, namespace, probes)
-                if seen.raised:
-                    seen.raised.lines = []  # they would be lines of the solution
+                if seen.raised:  # without its lines, which would be the solution's
+                    seen.raised = Raised(kind=seen.raised.kind, message=seen.raised.message)
                 if not agree(probe, case.expected, seen):
                     case.mistakes[name] = seen
-    return sorted(recorded, key=lambda probe: probe.scored)
+    return recorded
 
 
-def _draw(probe: Probe, place: str, secret: str) -> RecordedProbe:
+def _draw(probe: Probe, number: str, place: str, secret: str) -> RecordedProbe:
     fields = {
         name: value for name, value in vars(probe).items() if name in RecordedProbe.model_fields
     }
     recorded = RecordedProbe(hidden=bool(secret), **fields)
+    recorded.id = probe.id or number
     make_inputs = probe.hidden_inputs if secret and probe.hidden_inputs else probe.inputs
     for draw in range(1 if recorded.scored else probe.draws):
-        digest = hashlib.sha256(f"{secret}/{place}/{probe.label}/{draw}".encode()).digest()
+        digest = hashlib.sha256(f"{secret}/{place}/{recorded.id}/{draw}".encode()).digest()
         drawn = make_inputs(np.random.default_rng(int.from_bytes(digest[:16])))
         if not isinstance(drawn, Mapping):
             raise SeqbookError(

@@ -4,17 +4,16 @@ from itertools import pairwise
 
 from grader.assignments.assignment import Assignment
 from grader.assignments.cells import check_cell_name, graded_cells
+from grader.assignments.notebooks import validate
 from grader.assignments.probing import record_probes
-from grader.assignments.tracebacks import locating_errors
-from grader.assignments.validation import validate
 from seqbook.checks.recording import Exercise, Question, Recording
 from seqbook.errors import SeqbookError
 
 
 def record(assignment: Assignment) -> Recording:
     """The visible probes, for learners. Nothing is trained: scored probes have only bounds."""
-    with locating_errors(assignment):
-        validate(assignment)
+    with assignment.locating_errors():
+        validate(assignment.folder / "assignment.py", assignment.text("assignment.py"))
         return _recording(assignment)
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from grader.assignments.assignment import Assignment
 from grader.assignments.lint import lint
 from grader.assignments.probing import with_hidden_probes
-from grader.assignments.tracebacks import locating_errors
 from seqbook.checks.notebook import judge_here
 from seqbook.checks.observe import load_probes
 from seqbook.checks.recording import Exercise, Recording
@@ -24,11 +23,11 @@ class Trial:
     mistake: str = ""
 
     def judge(self, assignment: Assignment, exercise: Exercise) -> Verdict:
-        with locating_errors(assignment, f"the {self.label} of {exercise.name}"):
+        with assignment.locating_errors(f"the {self.label} of {exercise.name}"):
             probes = load_probes(assignment.text("probes.py"))
             return judge_here(exercise, assignment.namespace_with(self.source), probes)
 
-    def surprise(self, verdict: Verdict) -> str:
+    def problem(self, verdict: Verdict) -> str:
         """What is wrong with the verdict, if anything."""
         if (verdict.status, verdict.mistake) == (self.status, self.mistake):
             return ""
@@ -64,11 +63,11 @@ def try_assignment(
     if only is not None and not exercises:
         names = ", ".join(assignment.references)
         raise SeqbookError(f"{assignment.name} has no exercise {only}: {names}.")
-    with locating_errors(assignment):
-        surprises = sum(_try_exercise(assignment, e, say, seeds, verbose) for e in exercises)
-    for oversight in lint(assignment, recording):
-        say(oversight)
-    return surprises
+    with assignment.locating_errors():
+        failures = sum(_try_exercise(assignment, e, say, seeds, verbose) for e in exercises)
+    for warning in lint(assignment, recording):
+        say(warning)
+    return failures
 
 
 def _try_exercise(
@@ -76,23 +75,23 @@ def _try_exercise(
 ) -> int:
     rounds = {"visible": visible}
     rounds |= {f"seed {n}": with_hidden_probes(assignment, visible, str(n)) for n in range(seeds)}
-    surprises = 0
+    failures = 0
     for label, exercise in rounds.items():
         for trial in trials(assignment, exercise):
             if label != "visible" and trial.status != "passed":
                 continue
             verdict = trial.judge(assignment, exercise)
             heading = f"{exercise.name}, {trial.label}, {label}"
-            if surprise := trial.surprise(verdict):
-                surprises += 1
-                say(f"WRONG {heading}: {surprise}\n{verdict.report(exercise)}\n")
+            if problem := trial.problem(verdict):
+                failures += 1
+                say(f"WRONG {heading}: {problem}\n{verdict.report(exercise)}\n")
             elif verbose and label == "visible":
                 say(f"ok    {heading}\n{verdict.report(exercise)}\n")
-            elif label == "visible" or verdict.summary_text(exercise) != "Passed.":
-                say(
-                    f"ok    {heading} {verdict.summary_text(exercise) if trial.status == 'passed' else ''}".strip()
-                )
+            elif verdict.summary.id == "checks.passed_with_scores":
+                say(f"ok    {heading} {verdict.summary_text(exercise)}")
+            elif label == "visible":
+                say(f"ok    {heading}")
     if seeds:
         secrets = "1 secret" if seeds == 1 else f"{seeds} secrets"
         say(f"      {visible.name}: tried the right answers under {secrets}")
-    return surprises
+    return failures

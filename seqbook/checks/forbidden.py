@@ -1,35 +1,33 @@
 """Notices when an answer calls a library function that its exercise asks it to rebuild."""
 
+import contextlib
 import sys
+from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
 from functools import cache
 from types import FrameType
 from typing import Any
 
+from seqbook.checks.frames import Namespace
 
-class CallWatcher:
-    """Watches calls as they happen, so an alias or a helper function hides nothing.
+
+@contextlib.contextmanager
+def watching(
+    patterns: list[str],
+    is_answers: Callable[[FrameType], bool],
+    probes: Namespace,
+    found: list[str],
+) -> Iterator[None]:
+    """Adds each forbidden call to `found` as it happens, so an alias or a helper hides nothing.
 
     A pattern such as `torch.*softmax` is matched against `package.function` and against
-    `package.Class.method`, whichever submodule the function lives in.
+    `package.Class.method`, whichever submodule the function lives in. What the probes themselves
+    call, even at the answer's request, is allowed.
     """
+    rules, previous = tuple(patterns), sys.getprofile()
+    outermost = sys._getframe(2)  # that of the `with` statement
 
-    def __init__(
-        self, patterns: list[str], learner: dict[str, Any], probes: dict[str, Any]
-    ) -> None:
-        self.found = ""
-        self._patterns, self._learner, self._probes = tuple(patterns), learner, probes
-
-    def __enter__(self) -> "CallWatcher":
-        self._previous = sys.getprofile()
-        if self._patterns:
-            sys.setprofile(self._notice)
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        sys.setprofile(self._previous)
-
-    def _notice(self, frame: FrameType, event: str, function: Any) -> None:
+    def notice(frame: FrameType, event: str, function: Any) -> None:
         if event == "call":
             module, name = frame.f_globals.get("__name__"), frame.f_code.co_qualname
         elif event == "c_call":
@@ -37,19 +35,38 @@ class CallWatcher:
             name = function.__qualname__
         else:
             return
-        match = _first_match(self._patterns, str(module).partition(".")[0], name)
-        if match and not self.found and self._called_by_learner(frame):
-            self.found = match
+        match = _first_match(rules, str(module), name)
+        caller: FrameType | None = frame
+        while match and not found and caller and caller is not outermost:
+            if caller.f_globals is probes:
+                return
+            if is_answers(caller):
+                found.append(match)
+            caller = caller.f_back
 
-    def _called_by_learner(self, frame: FrameType | None) -> bool:
-        while frame and frame.f_globals is not self._probes:
-            if frame.f_globals is self._learner:
-                return True
-            frame = frame.f_back
-        return False
+    with contextlib.ExitStack() as stack:
+        if "torch" in sys.modules and any(rule.startswith("torch.") for rule in rules):
+            stack.enter_context(_through_python()())
+        if rules:
+            stack.callback(sys.setprofile, previous)
+            sys.setprofile(notice)
+        yield
 
 
 @cache
-def _first_match(patterns: tuple[str, ...], package: str, name: str) -> str:
+def _through_python() -> Any:
+    """A profiler misses what C calls, as in `partial(torch.softmax, dim=0)`. This shows it."""
+    from torch.overrides import TorchFunctionMode
+
+    class ThroughPython(TorchFunctionMode):
+        def __torch_function__(self, func: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
+            return func(*args, **(kwargs or {}))
+
+    return ThroughPython
+
+
+@cache
+def _first_match(patterns: tuple[str, ...], module: str, name: str) -> str:
+    package = module.partition(".")[0]
     spellings = f"{package}.{name.rpartition('.')[2]}", f"{package}.{name}"
     return next((s for s in spellings for p in patterns if fnmatchcase(s, p)), "")

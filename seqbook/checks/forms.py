@@ -2,29 +2,44 @@
 
 from typing import Any
 
-import numpy as np
-
-from seqbook.checks.values import Opaque, is_tensor
+from seqbook.checks.kinds import Opaque, kind_of
+from seqbook.checks.text import plain_text
+from seqbook.messages import Message, catalogue, message
 
 
 class WrongForm(Exception):
     """Raised by a probe that cannot go on with what the answer gave it. Learners read the text."""
 
+    # From `unpack`: the names of the values that it wanted, and the form of what it got.
+    wanted: tuple[str, ...] = ()
+    returned: Message | None = None
+
+
+def form_of(value: Any) -> Message:
+    if value is None:
+        return message("checks.form_none")
+    if kind := kind_of(value):
+        return kind.describe(value)
+    name = plain_text(value.type_name if isinstance(value, Opaque) else type(value).__name__)
+    if isinstance(value, list | tuple | set | dict):
+        number = "one_item" if len(value) == 1 else "items"
+        return message(f"checks.form_{number}", type=name, count=len(value))
+    if type(value) in (bool, int, float, str):
+        return message(f"checks.form_{name}")
+    return message("checks.form_object", type=name)
+
+
+def checked_form(sent: Message) -> Message:
+    """A form that came from a student's process, which could have named any message at all."""
+    if not (sent.id.startswith("checks.form_") and sent.id in catalogue()):
+        return message("checks.form_other")
+    named = {k: v for k, v in sent.values.items() if f"{{{k}}}" in catalogue()[sent.id]}
+    return message(sent.id, **{name: plain_text(str(value)) for name, value in named.items()})
+
 
 def describe(value: Any) -> str:
     """Such as "a tensor of shape [2, 3]"."""
-    if value is None:
-        return "None"
-    if isinstance(value, Opaque):
-        return value.description
-    if is_tensor(value) or isinstance(value, np.ndarray):
-        kind = "a tensor" if is_tensor(value) else "a NumPy array"
-        return f"{kind} of shape {list(value.shape)}"
-    if isinstance(value, list | tuple | set | dict):
-        items = "item" if len(value) == 1 else "items"
-        return f"a {type(value).__name__} of {len(value)} {items}"
-    names = {bool: "True or False", int: "an integer", float: "a number", str: "a string"}
-    return names.get(type(value), f"an object of type {type(value).__name__}")
+    return form_of(value).render()
 
 
 def unpack(result: Any, *names: str) -> dict[str, Any]:
@@ -32,8 +47,12 @@ def unpack(result: Any, *names: str) -> dict[str, Any]:
     if len(names) == 1:
         return {names[0]: result}
     if not isinstance(result, tuple | list) or len(result) != len(names):
-        raise WrongForm(
-            f"It should return {len(names)} values ({', '.join(names)}), "
-            f"but it returned {describe(result)}."
-        )
+        error = WrongForm(wrong_count(names, form_of(result)).render())
+        error.wanted, error.returned = names, form_of(result)
+        raise error
     return dict(zip(names, result, strict=True))
+
+
+def wrong_count(names: tuple[str, ...], returned: Message) -> Message:
+    listed = plain_text(", ".join(names))
+    return message("checks.wrong_count", count=len(names), names=listed, returned=returned)

@@ -8,6 +8,7 @@ from pathlib import Path
 from seqbook.checks.recording import recordings_near
 from seqbook.content import CONTENT
 from seqbook.errors import SeqbookError
+from seqbook.messages import message
 
 SUFFIX = ".hints.toml"
 
@@ -18,10 +19,10 @@ def read_hints(path: Path) -> Hints:
     try:
         listed = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
-        raise SeqbookError(f"The hints in {path} cannot be read: {error}") from None
+        raise SeqbookError(_say("unreadable_hints", path=path, error=error)) from None
     for exercise, hints in listed.items():
         if not (isinstance(hints, list) and all(isinstance(hint, str) for hint in hints)):
-            raise SeqbookError(f'{path}: write the hints as {exercise} = ["first", "second"].')
+            raise SeqbookError(_say("misshapen_hints", path=path, exercise=exercise))
     return {name: [" ".join(hint.split()) for hint in hints] for name, hints in listed.items()}
 
 
@@ -40,23 +41,29 @@ def hint_text(folder: Path, assignment: str, exercise: str, number: int) -> str:
     except SeqbookError as error:
         return str(error)
     if not (hints := listed.get(exercise)):
-        others = f" These have some: {', '.join(listed)}." if listed else ""
-        return f"There are no hints for {exercise!r} in {assignment}.{others}"
+        others = _say("others_have_hints", names=", ".join(listed)) if listed else ""
+        return f"{_say('no_hints', exercise=exercise, assignment=assignment)} {others}".strip()
     if not (isinstance(number, int) and 1 <= number <= len(hints)):
-        return f"{exercise} has hints up to {len(hints)}. Ask with a number, starting at hint=1."
-    text = f"{exercise}, hint {number:d} of {len(hints)}: {hints[number - 1]}"
+        return _say("no_such_hint", exercise=exercise, count=len(hints))
+    text = _say(
+        "hint", exercise=exercise, number=int(number), count=len(hints), text=hints[number - 1]
+    )
     shown = textwrap.fill(text, 96, subsequent_indent="  ", break_on_hyphens=False)
     if number == len(hints):
         return shown
-    return f"{shown}\n\nTry that first. For the next: {_call(assignment, exercise, number + 1)}"
+    return f"{shown}\n\n{_say('next_hint', call=_call(assignment, exercise, number + 1))}"
 
 
 def hint_offer(folder: Path, assignment: str, exercise: str) -> str:
     """How to ask for the first hint, or nothing if there is none."""
     with contextlib.suppress(SeqbookError):  # a damaged file of hints must not hide a verdict
         if hints_near(folder, assignment).get(exercise):
-            return f"Stuck? Run this in a new cell: {_call(assignment, exercise, 1)}"
+            return _say("hint_offer", call=_call(assignment, exercise, 1))
     return ""
+
+
+def _say(name: str, **values: object) -> str:
+    return message(f"checks.{name}", **{key: str(value) for key, value in values.items()}).render()
 
 
 def _call(assignment: str, exercise: str, number: int) -> str:

@@ -9,6 +9,7 @@ from seqbook.checks.observe import Namespace, load_probes, observe
 from seqbook.checks.recording import SUFFIX, Exercise, read_recording, recordings_near
 from seqbook.checks.verdict import Judge, Verdict
 from seqbook.errors import SeqbookError
+from seqbook.messages import message
 
 
 class NotPassed(SeqbookError):
@@ -26,13 +27,18 @@ def check(assignment: str, exercise: str, *, hint: int | None = None) -> None:
     learner = sys._getframe(1).f_globals
     path = recordings_near(Path.cwd()).get(assignment)
     if path is None:
-        raise SeqbookError(f"Put {assignment}{SUFFIX}, which came with this notebook, beside it.")
+        raise SeqbookError(message("checks.no_recording", file=assignment + SUFFIX).render())
     recording = read_recording(path)
     exercises = {recorded.name: recorded for recorded in recording.exercises}
     if exercise not in exercises:
-        raise SeqbookError(f"{assignment} has no exercise {exercise!r}: {', '.join(exercises)}.")
+        values = {
+            "assignment": assignment,
+            "exercise": str(exercise),
+            "names": ", ".join(exercises),
+        }
+        raise SeqbookError(message("checks.no_exercise", **values).render())
     if exercise not in learner:
-        raise NotPassed(f"○ {exercise}: Not defined yet. Run the cell that defines it first.")
+        raise NotPassed(f"○ {exercise}: {message('checks.not_defined').render()}")
     verdict = judge_here(exercises[exercise], learner, load_probes(recording.probes_source))
     if verdict.status != "passed":
         # Stock nbgrader sets the variable, and would copy the offer into its feedback.

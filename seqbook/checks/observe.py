@@ -4,25 +4,21 @@ import contextlib
 import functools
 import inspect
 import io
-import linecache
 import random
-import re
 import sys
-import traceback
 from collections.abc import Callable
+from types import FrameType
 from typing import Any
 
 import numpy as np
 
-from seqbook.checks.forbidden import CallWatcher
-from seqbook.checks.forms import describe, unpack
+from seqbook.checks.forbidden import watching
+from seqbook.checks.forms import WrongForm, form_of, unpack
+from seqbook.checks.frames import Namespace, is_learners, leftover_raise, own_lines
 from seqbook.checks.recording import Call, Observation, Raised
+from seqbook.checks.text import MOST_CHARACTERS, plain_text
+from seqbook.checks.text import without_control_codes as without_control_codes
 from seqbook.checks.values import Loaded, decode, encode, is_loaded
-
-Namespace = dict[str, Any]
-
-_MOST_CHARACTERS = 600
-_TERMINAL_CODES = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 
 
 @functools.cache
@@ -52,66 +48,71 @@ def observe(
         name: loaded[name] if loaded and name in loaded else resolve(data, probes)
         for name, data in call.inputs.items()
     }
-    watcher, printed = CallWatcher(call.forbids, learner, probes), _Clipped()
+    answer, printed, seen = _Answer(learner), _Clipped(), Observation()
     # Stock nbgrader fails a cell that writes to stderr, so that goes where stdout goes.
     output = sys.stdout if echo else printed
-    returned: list[str] = []
-    seen = Observation()
+    forbidden: list[str] = []
     reset_libraries(call.seed)
     try:
-        with contextlib.redirect_stdout(output), contextlib.redirect_stderr(output), watcher:
-            answer = _noting_results(learner[call.answer], returned)
+        with (
+            contextlib.redirect_stdout(output),
+            contextlib.redirect_stderr(output),
+            watching(call.forbids, answer.owns, probes, forbidden),
+        ):
             if call.function:
-                values = probes[call.function](answer, **inputs)
+                values = probes[call.function](answer.named(call.answer), **inputs)
             else:
-                values = unpack(answer(*inputs.values()), *call.returns)
+                values = unpack(answer.named(call.answer)(*inputs.values()), *call.returns)
         seen.values = {name: encode(value) for name, value in values.items()}
         seen.changed_inputs = _changed_inputs(call, inputs)
     except (Exception, SystemExit) as error:
         seen.raised = describe_error(error, learner)
-        seen.raised.last_returned = "".join(returned)
-    seen.forbidden_call, seen.printed = watcher.found, plain_text(printed.getvalue())
+        if answer.returned and not seen.raised.returned:
+            seen.raised.returned = form_of(answer.returned[0])
+        if isinstance(error, NotImplementedError):
+            seen.leftover = leftover_raise(error, call.stub)
+    seen.forbidden_call, seen.printed = "".join(forbidden), plain_text(printed.getvalue())
     return seen
 
 
 def describe_error(error: BaseException, learner: Namespace) -> Raised:
-    lines = [
-        (frame.f_code.co_qualname, number, linecache.getline(frame.f_code.co_filename, number))
-        for frame, number in traceback.walk_tb(error.__traceback__)
-        if frame.f_globals is learner
-    ]
-    shown = [(name, number, plain_text(text)) for name, number, text in dict.fromkeys(lines)]
-    return Raised(kind=type(error).__name__, message=plain_text(str(error)), lines=shown[-4:])
-
-
-def without_control_codes(text: str) -> str:
-    return _TERMINAL_CODES.sub("", text)
-
-
-def plain_text(text: str) -> str:
-    """A learner's text, short and safe to print in a terminal."""
-    clean = without_control_codes(text[: 2 * _MOST_CHARACTERS]).strip()
-    return clean if len(clean) <= _MOST_CHARACTERS else clean[:_MOST_CHARACTERS] + " …"
+    lines = [(name, number, plain_text(text)) for name, number, text in own_lines(error, learner)]
+    raised = Raised(kind=type(error).__name__, message=plain_text(str(error)), lines=lines[-4:])
+    if isinstance(error, WrongForm):
+        raised.wanted, raised.returned = error.wanted, error.returned
+    return raised
 
 
 class _Clipped(io.StringIO):
     def write(self, text: str) -> int:
-        super().write(text[: max(0, 2 * _MOST_CHARACTERS - self.tell())])
+        super().write(text[: max(0, 2 * MOST_CHARACTERS - self.tell())])
         return len(text)
 
 
-def _noting_results(answer: Any, returned: list[str]) -> Callable[..., Any]:
-    """If a probe trips over what the answer returned, the message can then say what that was."""
-    if not inspect.isfunction(answer):
-        return answer
+class _Answer:
+    """Hands an answer to a probe, and knows which calls are the answer's and what it returned."""
 
-    @functools.wraps(answer)
-    def noting(*arguments: Any, **options: Any) -> Any:
-        result = answer(*arguments, **options)
-        returned[:] = [describe(result)]
-        return result
+    def __init__(self, learner: Namespace) -> None:
+        self._learner = learner
+        self._answer: Any = None
+        # Its last result, so that a message can say what a probe tripped over.
+        self.returned: list[Any] = []
 
-    return noting
+    def named(self, name: str) -> Callable[..., Any]:
+        self._answer = self._learner[name]
+        if inspect.isclass(self._answer):
+            return self._answer
+        return functools.wraps(self._answer, updated=())(functools.partial(self._call))
+
+    def _call(self, /, *arguments: Any, **options: Any) -> Any:
+        self.returned = [self._answer(*arguments, **options)]
+        return self.returned[0]
+
+    def owns(self, frame: FrameType) -> bool:
+        """An answer may have no line of its own: a library's layer, or a bare subclass of one."""
+        if frame.f_code is _Answer._call.__code__ or is_learners(frame, self._learner):
+            return True
+        return inspect.isclass(self._answer) and type(frame.f_locals.get("self")) is self._answer
 
 
 def _changed_inputs(call: Call, inputs: dict[str, Any]) -> list[str]:

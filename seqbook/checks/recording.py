@@ -3,17 +3,22 @@
 It holds inputs and observations (encoded by `values`), and never the reference's code.
 """
 
+import ast
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, model_validator
 
 from seqbook.content import CONTENT
 from seqbook.errors import SeqbookError
+from seqbook.messages import Message, message
 
 FORMAT = 1
 SUFFIX = ".checks.json"
+
+# What else a learner has written in a function that still raises `NotImplementedError`.
+Leftover = Literal["", "code below", "code elsewhere"]
 
 
 class Raised(BaseModel):
@@ -23,7 +28,9 @@ class Raised(BaseModel):
     message: str
     # (function, line number, text of the line), outermost first; empty if the probe raised it.
     lines: list[tuple[str, int, str]] = []
-    last_returned: str = ""
+    # The form of the answer's last result, and the names of the values that it should have held.
+    returned: Message | None = None
+    wanted: tuple[str, ...] = ()
 
 
 class Observation(BaseModel):
@@ -33,6 +40,7 @@ class Observation(BaseModel):
     changed_inputs: list[str] = []
     raised: Raised | None = None
     forbidden_call: str = ""
+    leftover: Leftover = ""
     printed: str = ""
 
 
@@ -46,6 +54,7 @@ class Call(BaseModel):
     forbids: list[str]
     may_change: list[str]
     seed: int
+    stub: str = ""
 
 
 class Case(BaseModel):
@@ -60,7 +69,10 @@ class Case(BaseModel):
 
 
 class RecordedProbe(BaseModel):
+    id: str = ""
     label: str
+    # The docstring of `call`, which says how the answer is used.
+    method: str = ""
     call: str = ""
     measure: str = ""
     hidden: bool = False
@@ -84,8 +96,17 @@ class Exercise(BaseModel):
     returns: list[str]
     forbids: list[str]
     seconds: float
+    # By the id of each known mistake.
     hints: dict[str, str]
     probes: list[RecordedProbe]
+
+    @property
+    def authored(self) -> dict[str, str]:
+        """The author's words, by the ids under which verdicts refer to them."""
+        texts = {f"hint.{mistake}": hint for mistake, hint in self.hints.items()}
+        for probe in self.probes:
+            texts |= {f"label.{probe.id}": probe.label, f"method.{probe.id}": probe.method}
+        return texts
 
     def call_for(self, probe: RecordedProbe, case: Case) -> Call:
         return Call(
@@ -96,6 +117,7 @@ class Exercise(BaseModel):
             forbids=self.forbids,
             may_change=probe.may_change,
             seed=case.seed,
+            stub=self.stub,
         )
 
 
@@ -122,6 +144,19 @@ class Recording(BaseModel):
     questions: list[Question]
     exercises: list[Exercise]
 
+    @model_validator(mode="after")
+    def _with_probe_ids(self) -> Self:
+        """Release 0.3.0 recorded neither a probe's id nor its method."""
+        if older := [e for e in self.exercises if not all(probe.id for probe in e.probes)]:
+            functions = [
+                f for f in ast.parse(self.probes_source).body if isinstance(f, ast.FunctionDef)
+            ]
+            methods = {function.name: ast.get_docstring(function) for function in functions}
+            for exercise in older:
+                for number, probe in enumerate(exercise.probes, start=1):
+                    probe.id, probe.method = str(number), methods.get(probe.call) or ""
+        return self
+
     def to_json(self) -> str:
         content = {"format": self.format} | self.model_dump(mode="json", exclude_defaults=True)
         return json.dumps(content, separators=(",", ":")) + "\n"
@@ -131,10 +166,10 @@ def read_recording(path: Path) -> Recording:
     try:
         content = json.loads(path.read_bytes())
         if content["format"] > FORMAT:
-            raise SeqbookError(f"{path} was made by a newer seqbook. Update seqbook to use it.")
+            raise SeqbookError(message("checks.newer_recording", path=str(path)).render())
         return Recording.model_validate(content)
-    except (ValueError, KeyError, TypeError, ValidationError):
-        raise SeqbookError(f"{path} is damaged. Replace it with a fresh copy.") from None
+    except (ValueError, KeyError, TypeError, SyntaxError, ValidationError):
+        raise SeqbookError(message("checks.damaged_recording", path=str(path)).render()) from None
 
 
 def recordings_near(folder: Path) -> dict[str, Path]:

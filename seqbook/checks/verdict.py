@@ -7,35 +7,37 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from seqbook.checks import messages
+from seqbook.checks import evidence
 from seqbook.checks.compare import Comparison, Difference
 from seqbook.checks.forms import WrongForm
-from seqbook.checks.observe import Namespace, plain_text, resolve
-from seqbook.checks.recording import Case, Exercise, Observation, Raised, RecordedProbe
+from seqbook.checks.frames import Namespace
+from seqbook.checks.observe import describe_error, resolve
+from seqbook.checks.recording import Case, Exercise, Leftover, Observation, RecordedProbe
+from seqbook.checks.text import plain_text
 from seqbook.checks.values import decode, encode
-from seqbook.messages import Message, verbatim
+from seqbook.messages import Message, message
 
 Observer = Callable[[RecordedProbe, Case], Observation]
 
 _MOST_LINES_FIRST = 20
-_ONLY_ON_HIDDEN = (
-    "It passes the probes in your notebook but fails on other inputs of the same kind. "
-    "Look for a size or a value that your code takes for granted."
-)
+_PASSED, _NOT_YET = message("checks.passed"), message("checks.not_yet")
 
 
 class Verdict(BaseModel, frozen=True):
+    """It holds ids and no words of ours or the author's, so those can be mended afterwards."""
+
     status: Literal["passed", "not-started", "failed"]
     summary: Message
     # One for each paragraph.
     evidence: list[Message] = []
+    # The id of the known mistake that the answer makes.
     mistake: str = ""
 
     def summary_text(self, exercise: Exercise) -> str:
-        return self.summary.render()
+        return self.summary.render(exercise.authored)
 
     def evidence_text(self, exercise: Exercise) -> str:
-        return "\n\n".join(paragraph.render() for paragraph in self.evidence)
+        return "\n\n".join(paragraph.render(exercise.authored) for paragraph in self.evidence)
 
     def report(self, exercise: Exercise) -> str:
         mark = {"passed": "✓", "not-started": "○", "failed": "✗"}[self.status]
@@ -44,10 +46,7 @@ class Verdict(BaseModel, frozen=True):
         return f"{headline}\n\n{self.evidence_text(exercise)}".strip()
 
 
-NOT_STARTED = Verdict(
-    status="not-started",
-    summary=verbatim("Not started. Write your code in place of `raise NotImplementedError()`."),
-)
+NOT_STARTED = Verdict(status="not-started", summary=message("checks.not_started"))
 
 
 def measured(seen: Observation, probe: RecordedProbe, case: Case, probes: Namespace) -> Observation:
@@ -59,9 +58,9 @@ def measured(seen: Observation, probe: RecordedProbe, case: Case, probes: Namesp
         values = probes[probe.measure]({k: decode(v) for k, v in seen.values.items()}, truth)
     except Exception as error:
         # The reference passes through the same function, so the answer's form is at fault.
-        problem = Raised(kind=type(error).__name__, message=plain_text(str(error)))
+        problem = describe_error(error, {}).model_copy(update={"lines": []})
         if not isinstance(error, WrongForm):
-            problem.last_returned = "something of another form than the exercise asks for"
+            problem.returned = message("checks.form_other")
         return seen.model_copy(update={"values": {}, "raised": problem})
     return seen.model_copy(update={"values": {k: encode(v) for k, v in values.items()}})
 
@@ -112,7 +111,8 @@ class Judge:
             if failure := self._failure(probe, case):
                 return failure
         scores = [line for p, c in cases if p.scored for _, line in self._scores(p, c)]
-        return Verdict(status="passed", summary=verbatim(" ".join(["Passed.", *scores])))
+        summary = message("checks.passed_with_scores", scores=scores) if scores else _PASSED
+        return Verdict(status="passed", summary=summary)
 
     def _observe(self, probe: RecordedProbe, case: Case) -> Observation:
         if id(case) not in self._seen:
@@ -122,62 +122,71 @@ class Judge:
     def _failure(self, probe: RecordedProbe, case: Case) -> Verdict | None:
         seen = self._observe(probe, case)
         if seen.raised and seen.raised.kind == "NotImplementedError" and seen.raised.lines:
-            function, _, line = seen.raised.lines[-1]
-            if line.startswith("raise NotImplementedError"):
-                return self._unfinished(function)
+            function, line, code = seen.raised.lines[-1]
+            if code.startswith("raise NotImplementedError"):
+                return self._unfinished(plain_text(function), line, seen.leftover)
         if seen.forbidden_call:
             package, _, function = plain_text(seen.forbidden_call).partition(".")
-            return _failed(
-                f"Your answer calls `{function}` from {package}, directly or through another "
-                "function. This exercise asks you to do that part yourself."
-            )
+            return _failed(message("checks.forbidden", function=function, package=package))
         if probe.scored:
             return self._missed_bound(probe, case)
         assert case.expected is not None
         return None if agree(probe, case.expected, seen) else self._wrong(probe, case)
 
-    def _unfinished(self, function: str) -> Verdict:
+    def _unfinished(self, function: str, line: int, leftover: Leftover) -> Verdict:
+        if leftover:
+            fault = "code_below_raise" if leftover == "code below" else "raise_reached"
+            return _failed(message(f"checks.{fault}", function=function, line=line))
         if function.partition(".")[0] == self._exercise.name:
             return NOT_STARTED
-        return _failed(f"Your answer calls `{function}`, which you have not written yet.")
+        return _failed(message("checks.unwritten_helper", function=function))
 
-    def _scores(self, probe: RecordedProbe, case: Case) -> list[tuple[bool, str]]:
-        values = {name: float(decode(v)) for name, v in self._observe(probe, case).values.items()}
-        bounds = [(n, values[n] >= b, f"at least {b:g}") for n, b in probe.at_least.items()]
-        bounds += [(n, values[n] <= b, f"at most {b:g}") for n, b in probe.at_most.items()]
+    def _scores(self, probe: RecordedProbe, case: Case) -> list[tuple[bool, Message]]:
+        scores = {name: float(decode(v)) for name, v in self._observe(probe, case).values.items()}
+        bounds = [("at_least", n, b, scores[n] >= b) for n, b in probe.at_least.items()]
+        bounds += [("at_most", n, b, scores[n] <= b) for n, b in probe.at_most.items()]
         return [
-            (met, f"Your {name} is {values[name]:.4g}; it must be {bound}.")
-            for name, met, bound in bounds
+            (
+                met,
+                message(
+                    f"checks.{side}", name=name, score=f"{scores[name]:.4g}", bound=f"{bound:g}"
+                ),
+            )
+            for side, name, bound, met in bounds
         ]
 
     def _missed_bound(self, probe: RecordedProbe, case: Case) -> Verdict | None:
+        label = evidence.label(probe)
         if raised := self._observe(probe, case).raised:
-            error = messages.error_and_lines(raised, with_message=not probe.hidden)
-            return _failed("Not yet.", f"Probe: {probe.label}.\n{error}")
+            return _failed(
+                _NOT_YET, evidence.lines(label, evidence.error_and_lines(raised, probe.hidden))
+            )
         missed = [line for met, line in self._scores(probe, case) if not met]
-        return _failed(" ".join(missed), f"Probe: {probe.label}.") if missed else None
+        return _failed(message("checks.missed_bounds", scores=missed), label) if missed else None
 
     def _wrong(self, probe: RecordedProbe, case: Case) -> Verdict:
-        seen, through, fault, advice = self._observe(probe, case), "", "", ""
+        seen, through, fault = self._observe(probe, case), "", None
+        summary = message("checks.only_on_hidden") if probe.hidden else _NOT_YET
         assert case.expected is not None
         if seen.raised:
-            fault = messages.error_and_lines(seen.raised, with_message=not probe.hidden)
+            fault = evidence.error_and_lines(seen.raised, probe.hidden)
         elif found := first_difference(probe, case.expected, seen):
-            through, fault = found[0], messages.expected_and_got(found[1])
+            through, fault = found[0], evidence.expected_and_got(found[1])
             if not probe.call and _is_reordered(probe, case.expected, seen):
-                advice = messages.wrong_order(self._exercise.returns)
+                summary = message("checks.wrong_order", names=", ".join(self._exercise.returns))
         else:
-            advice = messages.changed_inputs([n for n in case.inputs if n in seen.changed_inputs])
-        mistake = self._known_mistake(probe, through)
-        hint = self._exercise.hints.get(mistake, advice)
+            names = ", ".join(f"`{name}`" for name in case.inputs if name in seen.changed_inputs)
+            summary = message("checks.changed_inputs", names=names)
+        if mistake := self._known_mistake(probe, through):
+            summary = message(f"hint.{mistake}", otherwise=summary)
         if probe.hidden:
-            return _failed(hint or _ONLY_ON_HIDDEN, fault if seen.raised else "", mistake)
-        evidence = [messages.probe_and_inputs(probe, case, self._probes), fault]
-        if seen.raised or evidence[0].count("\n") > _MOST_LINES_FIRST:
-            evidence.reverse()  # an error says more than its input, and long inputs bury the fault
-        if seen.printed:
-            evidence.append("Your code printed:\n" + textwrap.indent(seen.printed, "  "))
-        return _failed(hint or "Not yet.", "\n\n".join(filter(None, evidence)), mistake)
+            return _failed(summary, fault if seen.raised else None, mistake=mistake)
+        inputs = evidence.probe_and_inputs(probe, case)
+        printed = message("checks.printed", text=plain_text(seen.printed)) if seen.printed else None
+        # An error says more than its input, and long inputs bury the fault.
+        if seen.raised or inputs.render().count("\n") > _MOST_LINES_FIRST:
+            return _failed(summary, fault, inputs, printed, mistake=mistake)
+        return _failed(summary, inputs, fault, printed, mistake=mistake)
 
     def _known_mistake(self, failed: RecordedProbe, through: str) -> str:
         """The mistake that behaves as the answer does, up to the value that first went wrong.
@@ -206,6 +215,6 @@ class Judge:
         ]
 
 
-def _failed(summary: str, evidence: str = "", mistake: str = "") -> Verdict:
-    paragraphs = [verbatim(evidence)] if evidence else []
-    return Verdict(status="failed", summary=verbatim(summary), evidence=paragraphs, mistake=mistake)
+def _failed(summary: Message, *paragraphs: Message | None, mistake: str = "") -> Verdict:
+    shown = [paragraph for paragraph in paragraphs if paragraph]
+    return Verdict(status="failed", summary=summary, evidence=shown, mistake=mistake)

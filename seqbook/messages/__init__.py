@@ -2,8 +2,12 @@
 
 The words are in the TOML files beside this one: `checks.passed` is `passed` in `checks.toml`.
 Stored results name these ids, so an id keeps its meaning and its values for good.
+
+In the words, `{name}` stands for a value, and a list takes a line for each item. `{name:hang}`
+indents the value's later lines under its first, and `{name:inline}` keeps a list on one line.
 """
 
+import string
 import tomllib
 from collections.abc import Mapping
 from functools import cache
@@ -17,11 +21,22 @@ class Message(BaseModel, frozen=True):
     values: dict[str, "str | int | float | Message | list[Message]"] = {}
 
     def render(self, authored: Mapping[str, str] | None = None) -> str:
-        """`authored` holds an assignment's own texts by id, such as its hints."""
+        """`authored` holds an assignment's own texts by id, such as its hints.
+
+        If the id has no words any more, the value called `otherwise` stands in for them.
+        """
         if authored and self.id in authored:
             return authored[self.id]
-        values = {name: _rendered(value, authored) for name, value in self.values.items()}
-        return catalogue()[self.id].format_map(values)
+        if self.id not in catalogue():
+            return _rendered(self.values.get("otherwise", self.id), "", authored)
+        text = ""
+        for literal, name, style, _ in string.Formatter().parse(catalogue()[self.id]):
+            text += literal
+            if name:
+                value = _rendered(self.values.get(name, "?"), style or "", authored)
+                column = len(text.rpartition("\n")[2]) if style == "hang" else 0
+                text += value.replace("\n", "\n" + " " * column)
+        return text
 
 
 def message(id_: str, /, **values: "str | int | float | Message | list[Message]") -> Message:
@@ -42,7 +57,10 @@ def catalogue() -> dict[str, str]:
     }
 
 
-def _rendered(value: object, authored: Mapping[str, str] | None) -> object:
+def _rendered(value: object, style: str, authored: Mapping[str, str] | None) -> str:
     if isinstance(value, list):
-        return "\n".join(item.render(authored) for item in value)
-    return value.render(authored) if isinstance(value, Message) else value
+        items = filter(None, (item.render(authored) for item in value))
+        return (" " if style == "inline" else "\n").join(items)
+    if isinstance(value, Message):
+        return value.render(authored)
+    return format(value, "" if style in ("hang", "inline") else style)

@@ -154,13 +154,18 @@ TABLES = ["w_in", "w_out"]
 CHECKS = {
     "sentence_pairs": Check(
         [
-            Probe(label, inputs, "with_sorted_pairs")
-            for label, inputs in {
-                "one sentence": partial(text, lengths=[4], window=2),
-                "two sentences": partial(text, lengths=[2, 3], window=1),
-                "repeated words": partial(text, lengths=[5], window=3, repeats=True),
-                "sentences shorter than the window": partial(text, lengths=[1, 0, 3, 7], window=4),
-            }.items()
+            Probe("one sentence", partial(text, lengths=[4], window=2), "with_sorted_pairs"),
+            Probe("two sentences", partial(text, lengths=[2, 3], window=1), "with_sorted_pairs"),
+            Probe(
+                "repeated words",
+                partial(text, lengths=[5], window=3, repeats=True),
+                "with_sorted_pairs",
+            ),
+            Probe(
+                "sentences shorter than the window",
+                partial(text, lengths=[1, 0, 3, 7], window=4),
+                "with_sorted_pairs",
+            ),
         ]
     ),
     "join_phrases": Check(

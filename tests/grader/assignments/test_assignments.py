@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 
 import nbformat
 import pytest
@@ -61,12 +62,18 @@ def test_hidden_inputs_depend_on_the_secret_and_are_not_released(assignment, exe
     def inputs(secret):
         unhinted = exercise.model_copy(update={"hints": {}})
         probes = with_hidden_probes(assignment, unhinted, secret).probes
-        return [case.inputs for probe in probes if probe.hidden for case in probe.cases]
+        return {p.id: [case.inputs for case in p.cases] for p in probes if p.hidden}
 
-    released = [case.inputs for probe in exercise.probes for case in probe.cases]
     ours, theirs = inputs("ours"), inputs("theirs")
     assert ours == inputs("ours")
-    assert [drawn for drawn in ours if drawn not in theirs and drawn not in released]
+    assert list(ours) == [probe.id for probe in exercise.probes]
+    # A probe may be a fixed case, or one of a few, but most of an exercise's must be secret.
+    secret = [
+        probe
+        for probe in exercise.probes
+        if ours[probe.id] not in (theirs[probe.id], [case.inputs for case in probe.cases])
+    ]
+    assert 2 * len(secret) >= len(exercise.probes)
     assert not any(probe.hidden for probe in exercise.probes)
 
 
@@ -89,13 +96,14 @@ def test_exercises_hold_no_solution(name):
     released = "".join(path.read_text("utf-8") for path in (ROOT / "exercises" / name).glob("*.*"))
     assert "SOLUTION" not in released
     assert "Rubric" not in released
+    region = re.compile(r"BEGIN SOLUTION(.*?)### END", re.DOTALL)
+    # A line such as `optimiser.zero_grad()` may also stand in a probe or a demonstration.
+    public = region.sub("", assignment.text("assignment.py")) + assignment.text("probes.py")
     for exercise, source in assignment.references.items():
-        regions = [part.partition("### END")[0] for part in source.split("BEGIN SOLUTION")[1:]]
-        lines = [line.strip() for region in regions for line in region.splitlines()]
-        telling = [json.dumps(line)[1:-1] for line in lines if len(line) > 20]
+        lines = [line.strip() for part in region.findall(source) for line in part.splitlines()]
+        telling = [line for line in lines if len(line) > 20 and line not in public]
         assert telling, exercise
-        # A line such as `optimiser.zero_grad()` may also stand in a probe or a demonstration.
-        assert sum(line in released for line in telling) <= len(telling) // 2, exercise
+        assert [line for line in telling if json.dumps(line)[1:-1] in released] == []
 
 
 @each_assignment

@@ -7,7 +7,7 @@ import pytest
 
 from grader.assignments.assignment import assignments_in
 from grader.assignments.lint import lint
-from grader.assignments.validation import validate
+from grader.assignments.notebooks import validate
 from seqbook.checks.recording import SUFFIX, read_recording
 from tests.classroom import TOY, edit, seqbook
 from tools import ROOT
@@ -50,6 +50,8 @@ def test_the_manuals_example_passes_and_shows_what_students_will_read(clipping, 
         (SOURCE, "limit, limit)", "limit, limit", "assignment.py, line 19: SyntaxError"),
         (SOURCE, "x.clamp(", "F.hardtanh(x, ", r"return F.hardtanh.*\n.*only the set-up cells"),
         (SOURCE, "import torch", "import troch", r"ModuleNotFoundError.*\n    import troch"),
+        (SOURCE, "import torch", "# %matplotlib inline\nimport torch", "Keep magics"),
+        (CHECKS, "draw)]", "draw), Probe('b', draw, id='1')]", "two probes have the same id"),
         (CHECKS, ", normal", "", r"checks.py, line 5: NameError.*\n    return"),
         (CHECKS, '[Probe("a vector", draw)]', 'Probe("a", draw)', "line 8: .*a list of probes"),
         (CHECKS, 'Check([Probe("a vector", draw)])', "[]", r"give clip a Check\("),
@@ -81,7 +83,7 @@ def test_a_slip_is_named_with_its_place(clipping, file, old, new, words):
         (MISTAKES, '"None"', '"-1 * limit"', "tells the mistake one_side from the reference"),
     ],
 )
-def test_an_oversight_is_released_with_a_warning(course, clipping, file, old, new, words):
+def test_a_doubtful_assignment_is_released_with_a_warning(course, clipping, file, old, new, words):
     edit(clipping / file, old, new)
     shutil.copytree(clipping, course / "solutions/clipping")
     result = seqbook("grade", "--course", course)
@@ -132,7 +134,7 @@ def test_a_wrong_folder_or_exercise_gets_the_right_ones(clipping):
 
 
 @pytest.mark.parametrize("name", OURS)
-def test_our_own_assignments_have_no_oversight(name):
-    validate(OURS[name])
+def test_our_own_assignments_get_no_warning(name):
+    validate(OURS[name].folder / SOURCE, OURS[name].text(SOURCE))
     recording = read_recording(ROOT / "exercises" / name / f"{name}{SUFFIX}")
     assert lint(OURS[name], recording) == []

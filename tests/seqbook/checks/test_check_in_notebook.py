@@ -30,6 +30,13 @@ def notebook(tmp_path, monkeypatch, capsys):
     return run
 
 
+@pytest.fixture
+def helpers(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    yield (tmp_path / "my_helpers.py").write_text
+    sys.modules.pop("my_helpers", None)
+
+
 def momentum(notebook, *lines, helpers=""):
     body = "".join(f"\n    {line}" for line in lines)
     answer = f"{helpers}\ndef momentum_step(w, v, g, rate, momentum):{body}"
@@ -45,6 +52,9 @@ def test_a_right_answer_passes_although_it_warns_and_renames_its_arguments(noteb
     ("lines", "words"),
     [
         (["raise NotImplementedError()"], "○ momentum_step: Not started."),
+        (['"Mine."', "raise NotImplementedError", "pass"], "Not started."),
+        (["raise NotImplementedError()", RIGHT], "above it in `momentum_step`, line 2. Delete"),
+        (["v = momentum * v + g", "raise NotImplementedError()"], "Your code stops at the `raise"),
         (["pass"], "should return 2 values (new_w, new_velocity), but it returned None"),
         (["return w * 7, v"], "Not yet. Probe: a vector. w = tensor(["),
         (["return w * 7, v"], "expected: tensor(["),
@@ -87,6 +97,8 @@ def test_an_unwritten_helper_is_named(notebook):
         "(lambda f: f(z, -1))(getattr(torch, 'log_' + 'softmax'))",
         "z - torch.logsumexp(z, -1, keepdim=True)",
         "torch.special.log_softmax(z, -1)",
+        "__import__('functools').partial(torch.log_softmax, dim=-1)(z)",
+        "__import__('operator').methodcaller('log_softmax', -1)(z)",
     ],
 )
 def test_a_forbidden_call_fails_under_any_name(notebook, call):
@@ -94,6 +106,27 @@ def test_a_forbidden_call_fails_under_any_name(notebook, call):
     passed, shown = notebook(answer, 'check("01_backprop", "log_softmax")')
     assert not passed
     assert "This exercise asks you to do that part yourself" in shown
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "log_softmax = torch.nn.LogSoftmax(dim=-1)",
+        "log_softmax = partial(torch.nn.functional.log_softmax, dim=-1)",
+        "log_softmax = partial(torch.log_softmax, dim=-1)",
+        "from my_helpers import log_softmax",
+    ],
+)
+def test_a_forbidden_call_fails_with_no_line_in_the_notebook(notebook, helpers, answer):
+    helpers("def log_softmax(z):\n    return z.log_softmax(-1)")
+    cells = "from functools import partial", answer, 'check("01_backprop", "log_softmax")'
+    assert "calls `log_softmax` from torch" in notebook(*cells)[1]
+
+
+def test_an_error_in_an_imported_file_quotes_its_line(notebook, helpers):
+    helpers("def step(w):\n    return w @ w[:1]")
+    shown = momentum(notebook, "return step(w)", helpers="from my_helpers import step")[1]
+    assert "line 3: return step(w) in my_helpers.py:step, line 2: return w @ w[:1]" in shown
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import json
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -8,7 +9,11 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from seqbook.checks.compare import Comparison
-from seqbook.checks.values import Opaque, decode, encode
+from seqbook.checks.evidence import show
+from seqbook.checks.forms import describe
+from seqbook.checks.kinds import KINDS, Opaque
+from seqbook.checks.values import decode, encode
+from seqbook.messages import verbatim
 
 array = arrays.arrays(
     st.sampled_from([np.float32, np.float64, np.int64, np.uint8, np.bool_]),
@@ -30,7 +35,7 @@ value = st.recursive(
 
 def difference(expected, got):
     found = Comparison(rtol=1e-4, atol=1e-5).difference("x", expected, decode(encode(got)))
-    return found and found.summary
+    return found and found.summary.render()
 
 
 @given(value)
@@ -41,7 +46,7 @@ def test_plain_data_survives_strict_json(original):
 
 
 def test_objects_cross_only_as_a_description():
-    assert decode(encode(iter([]))) == Opaque("an object of type list_iterator")
+    assert decode(encode(iter([]))) == Opaque("list_iterator")
     with pytest.raises(ValueError, match="numeric"):
         decode({"array": "AAAAAAAAAAA=", "dtype": "O", "shape": "1"})
 
@@ -81,3 +86,36 @@ def test_differences_are_found_by_type_then_shape_then_value(expected, got, word
 )
 def test_harmless_differences_pass(expected, got):
     assert difference(expected, got) is None
+
+
+class Fractions:
+    tag = "fraction"
+
+    def holds(self, value):
+        return isinstance(value, Fraction)
+
+    def encode(self, value):
+        return {"fraction": (value.numerator, value.denominator)}
+
+    def decode(self, parts):
+        return Fraction(*parts["fraction"])
+
+    def describe(self, value):
+        return verbatim("a fraction")
+
+    def compare(self, name, expected, got, rtol, atol):
+        return None if expected == got else verbatim(f"{name} is off by {got - expected}")
+
+    show = staticmethod(str)
+
+
+def test_a_kind_of_value_needs_only_its_entry_in_the_list():
+    third = Fraction(1, 3)
+    KINDS.append(Fractions())
+    try:
+        assert decode(json.loads(json.dumps(encode({"a": [third]})))) == {"a": [third]}
+        assert (describe(third), show([third])) == ("a fraction", "[1/3]")
+        assert difference([third], [Fraction(1, 2)]) == "x[0] is off by 1/6"
+        assert "should be a fraction, but it is a number" in difference(third, 1 / 3)
+    finally:
+        KINDS.pop()

@@ -1,0 +1,136 @@
+"""Validates an `assignment.py`, and turns it into nbgrader's source and release notebooks."""
+
+import copy
+import re
+from pathlib import Path
+from typing import Any
+
+import jupytext
+import nbformat
+from nbformat import NotebookNode
+
+from grader.assignments.cells import cells_in, check_cell_name, names_bound
+from seqbook.errors import SeqbookError
+
+_METADATA = {
+    "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
+    "language_info": {"name": "python", "pygments_lexer": "ipython3"},
+}
+_MEANT_AS_MARKER = re.compile(
+    r"\s*#\s*(%%.*\b(exercise|question|points)\s*=|%.*\b(exercise|question)\s*=.*\bpoints\s*=)"
+)
+_NAME = re.compile(r"[A-Za-z0-9_-]+")
+_REGION_MARKER = re.compile(r"(BEGIN|END) SOLUTION")
+
+
+def source_notebook(path: Path, assignment: str) -> NotebookNode:
+    """The notebook with its solutions, and a check cell added after each exercise."""
+    cells = []
+    for number, cell in enumerate(jupytext.read(path, fmt="py:percent").cells):
+        marks, cell.metadata = cell.metadata, NotebookNode()
+        name = marks.get("exercise") or marks.get("question")
+        if name and not (isinstance(marks.get("points"), int | float) and marks.points >= 0):
+            raise SeqbookError(f"{path}: give the cell of {name} its points, as in points=2.")
+        if "exercise" in marks:
+            check = nbformat.v4.new_code_cell(f'check("{assignment}", "{name}")')
+            # JupyterLab's Run All carries on past a cell with this tag.
+            check.metadata.tags = ["raises-exception"]
+            cells.append(_marked(cell, name, solution=True))
+            cells.append(_marked(check, check_cell_name(name), grade=True, points=marks.points))
+        elif "question" in marks:
+            cells.append(_marked(cell, name, solution=True, grade=True, points=marks.points))
+        else:
+            if "setup" in marks.get("tags", []):
+                cell.metadata.tags = ["setup"]
+            cell.id = f"cell-{number}"
+            cells.append(cell)
+    if len({cell.id for cell in cells}) < len(cells):
+        raise SeqbookError(f"{path}: two exercises or questions have the same name.")
+    metadata = _METADATA | {"seqbook": {"assignment": assignment}}
+    return nbformat.v4.new_notebook(cells=cells, metadata=nbformat.from_dict(metadata))
+
+
+def _marked(cell: NotebookNode, name: str, **roles: Any) -> NotebookNode:
+    cell.id = name
+    defaults = {"grade": False, "solution": False, "task": False, "schema_version": 3}
+    cell.metadata.nbgrader = NotebookNode(
+        defaults | {"grade_id": name, "locked": "solution" not in roles} | roles
+    )
+    return cell
+
+
+def release_notebook(source: NotebookNode) -> NotebookNode:
+    """The student's version, by the same steps as `nbgrader generate_assignment`."""
+    from nbgrader.preprocessors import ClearSolutions, ComputeChecksums, LockCells  # takes seconds
+
+    notebook = copy.deepcopy(source)
+    for step in (LockCells(), ClearSolutions(), ComputeChecksums()):
+        notebook, _ = step.preprocess(notebook, {})
+    return notebook
+
+
+def validate(path: Path, text: str) -> None:
+    """Refuses cells that would break the notebook or give an answer away.
+
+    It runs only for a new release, so a course that is under way never meets a new rule.
+    """
+    if not text.strip():
+        raise SeqbookError(f"{path} is empty.")
+    for number, line in enumerate(text.split("\n"), start=1):
+        if _MEANT_AS_MARKER.match(line) and not _is_marker(line):
+            raise SeqbookError(
+                f"{path}, line {number}: this marker cannot be read.\n    {line.strip()}\n"
+                "Write it as one of these, with only letters, digits and _ in NAME:\n"
+                '    # %% exercise="NAME" points=2\n'
+                '    # %% [markdown] question="NAME" points=3'
+            )
+    cells = source_notebook(path, path.parent.name).cells
+    for cell in cells:
+        line_in_cell = 1
+        try:
+            problem = _unpaired_regions(cell) or _undefined_exercise(cell)
+        except SyntaxError as error:
+            problem, line_in_cell = f"SyntaxError: {error.msg}", error.lineno or 1
+        if problem:
+            before, found, _ = text.partition(cell.source)  # not found if jupytext rewrote it
+            number = before.count("\n") + line_in_cell
+            raise SeqbookError(f"{path}{f', line {number}' if found else ''}: {problem}")
+    run = [
+        c
+        for c in cells
+        if c.cell_type == "code" and (_is_answer(c) or "setup" in c.metadata.get("tags", []))
+    ]
+    graded = [cell.source for cell in cells_in(text) if cell.role != "question"]
+    if [cell.source for cell in run] != graded:
+        raise SeqbookError(
+            f"{path}: an exercise or set-up cell reads differently as a script and as a notebook. "
+            "Keep magics, and comments that look like them or like a cell marker, out of it."
+        )
+
+
+def _is_marker(line: str) -> bool:
+    cell = jupytext.reads(f"{line}\n", fmt="py:percent").cells[0]
+    name = cell.metadata.get("exercise" if cell.cell_type == "code" else "question")
+    return isinstance(name, str) and bool(_NAME.fullmatch(name))
+
+
+def _is_answer(cell: NotebookNode) -> bool:
+    return cell.metadata.get("nbgrader", {}).get("solution", False)
+
+
+def _unpaired_regions(cell: NotebookNode) -> str:
+    markers = _REGION_MARKER.findall(cell.source)
+    if markers and not _is_answer(cell):
+        return 'a solution stands outside an exercise. Put # %% exercise="NAME" points=2 above it.'
+    if markers != ["BEGIN", "END"] * (len(markers) // 2):
+        return f"in {cell.id}, pair each ### BEGIN SOLUTION with an ### END SOLUTION."
+    return ""
+
+
+def _undefined_exercise(cell: NotebookNode) -> str:
+    """Reads every code cell, since a syntax error should meet the author and not the grader."""
+    if cell.cell_type != "code":
+        return ""
+    if cell.id not in names_bound(cell.source) and _is_answer(cell):
+        return f"the cell of {cell.id} must define a function or class of that name."
+    return ""
