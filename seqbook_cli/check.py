@@ -1,15 +1,18 @@
 """`seqbook check`: a learner's progress, by the grader's own steps without the hidden probes."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from seqbook.checks.recording import Recording, read_recording, recordings_near
 from seqbook.errors import SeqbookError
-from seqbook.running.examine import examine
-from seqbook.running.inputs import fetch_data
-from seqbook.running.notebooks import notebooks_under, read_notebook
-from seqbook.running.work import Work, assignment_of, find_work
+from seqbook.messages import message
+from seqbook.running.files import files_beside
+from seqbook.running.notebooks import Notebook, notebooks_under, read_notebook
+from seqbook.running.run import run_notebook
+from seqbook.running.session import fetch_data
+from seqbook.running.work import assignment_of, find_work
 from seqbook_cli.progress import (
     Progress,
     best_of_each,
@@ -62,25 +65,27 @@ def _check_notebook(file: Path, read: Callable[[Path], Recording]) -> Progress |
     if not (work.attempted or answered):
         return Progress(file, recording)
     say(f"{recording.title} ({file})", "bold")
-    progress = Progress(file, recording, True, _run_and_show(work, recording), answered)
+    notebook = replace(notebook, files=files_beside(notebook, file))
+    progress = Progress(file, recording, True, _run_and_show(notebook, recording), answered)
     show_readiness(progress)
     return progress
 
 
-def _run_and_show(work: Work, recording: Recording) -> set[str]:
+def _run_and_show(notebook: Notebook, recording: Recording) -> set[str]:
     """Returns the exercises that pass."""
     with console.status("Running your notebook") as status:
         fetch_data(recording)
-        found = examine(work, recording, lambda name: status.update(f"Checking {name}"))
+        result = run_notebook(notebook, recording, judging=lambda n: status.update(f"Checking {n}"))
     for exercise in recording.exercises:
-        answer = found.answers[exercise.name]
+        answer = result.answers[exercise.name]
         headline, _, evidence = answer.verdict.report(exercise).partition("\n\n")
         say(headline, _STYLES[answer.verdict.status])
         if evidence:
             say(f"\n{evidence}\n")
-    for name, text in work.written.items():
+    for name, text in result.written.items():
         state = "Answered; a person will mark it." if text else "Not answered yet."
         say(f"{'✎' if text else '○'} {name}: {state}", "" if text else "dim")
-    for note in found.notes:
+    lost = [message("running.unrepeated", name=n, why=why) for n, why in result.unrepeated.items()]
+    for note in [*result.notes, *lost]:
         say(f"! {note.render()}", "yellow")
-    return {name for name, answer in found.answers.items() if answer.verdict.status == "passed"}
+    return {name for name, answer in result.answers.items() if answer.verdict.status == "passed"}

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -17,12 +17,10 @@ from grader.running.isolation.view import view_without
 from seqbook.checks.recording import Recording
 from seqbook.errors import SeqbookError
 from seqbook.running.child import Start, start_plain
-from seqbook.running.examine import examine
-from seqbook.running.inputs import fetch_data
 from seqbook.running.notebooks import Notebook
 from seqbook.running.result import Result
-from seqbook.running.statements import statements_in
-from seqbook.running.work import find_work
+from seqbook.running.run import run_notebook
+from seqbook.running.session import fetch_data
 
 
 class Failure(BaseModel, frozen=True):
@@ -31,7 +29,7 @@ class Failure(BaseModel, frozen=True):
     problem: str
 
 
-# Each notebook comes with a number, which goes back with its run_job.
+# Each notebook comes with a number, which goes back with its result.
 Job = tuple[int, Notebook]
 Run = Callable[[Recording, Iterator[Job]], Iterator[tuple[int, Result | Failure]]]
 
@@ -51,20 +49,9 @@ class Runner(Protocol):
 
 def run_job(recording: Recording, start: Start, notebook: Notebook) -> Result | Failure:
     try:
-        work = find_work(notebook, recording)
-        overruled = _overruled(recording)
-        steps = [step for step in work.steps if step.statement.meaning not in overruled]
-        return examine(replace(work, steps=steps), recording, start=start)
+        return run_notebook(notebook, recording, start)
     except Exception as error:
         return failure(error)
-
-
-def _overruled(recording: Recording) -> frozenset[str]:
-    earlier = recording.earlier_setup_cells
-    bound = {name for c in recording.setup_cells for s in statements_in(c) for name in s.binds}
-    return frozenset(
-        s.meaning for c in earlier for s in statements_in(c) if set() < s.binds <= bound
-    )
 
 
 def failure(error: BaseException) -> Failure:

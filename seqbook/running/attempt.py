@@ -6,47 +6,60 @@ from fnmatch import fnmatch
 from seqbook.checks.observe import load_probes
 from seqbook.checks.recording import Case, Exercise, Observation, Raised, RecordedProbe
 from seqbook.checks.verdict import Judge, Verdict
-from seqbook.messages import verbatim
+from seqbook.messages import Message, message
 from seqbook.running.process import Stopped
 from seqbook.running.result import Answer
 from seqbook.running.session import Session
 from seqbook.running.work import defines
 
 # All the probes of an exercise together get this many times the limit of one.
-_RUNS_WORTH = 4
+RUNS_WORTH = 4
 
 
 class Attempt:
     def __init__(self, exercise: Exercise, session: Session, code: str) -> None:
         self._exercise, self._session, self._code = exercise, session, code
-        self._judge = Judge(exercise, load_probes(session.recording.probes_source), self._observe)
-        self._seconds = 0.0
-        self._moment = session.moment()
+        self._visible: dict[int, Observation] = {}
+        self.seconds = 0.0
+        self.history = list(session.history)
+        # The last error on a visible probe, and why the answer had to be stopped.
+        self.raised: Raised | None = None
+        self.stopped: Message | None = None
         self.answer = self._judged(hidden=False)
-        self.awaits_hidden = self.passed and any(probe.hidden for probe in exercise.probes)
+        self.passed_visible = self.answer.verdict.status == "passed"
+        self.awaits_hidden = self.passed_visible and any(probe.hidden for probe in exercise.probes)
 
     @property
     def passed(self) -> bool:
-        return self.answer.verdict.status == "passed"
+        return self.answer.verdict.status == "passed" and not self.awaits_hidden
 
     def try_hidden(self) -> None:
-        self._session.return_to(self._moment)
+        """Judges it in the session as that now stands."""
         self.answer, self.awaits_hidden = self._judged(hidden=True), False
 
     def _judged(self, hidden: bool) -> Answer:
+        probes, self.seconds = load_probes(self._session.recording.probes_source), 0.0
         try:
-            verdict = self._judge.verdict(with_hidden=hidden)
+            verdict = Judge(self._exercise, probes, self._observe).verdict(with_hidden=hidden)
         except Stopped as stop:
-            verdict = Verdict(status="failed", summary=verbatim(f"Your code {stop}."))
+            self.stopped = message("running.answer_stopped", why=stop.why)
+            verdict = Verdict(status="failed", summary=self.stopped)
         return Answer(verdict=verdict, code=self._code)
 
     def _observe(self, probe: RecordedProbe, case: Case) -> Observation:
+        if id(case) in self._visible:
+            return self._visible[id(case)]
         exercise, before = self._exercise, self._session.seconds
-        if self._seconds > (most := _RUNS_WORTH * exercise.seconds):
-            raise Stopped(f"took more than {most:g} seconds over all its probes")
-        seen = self._session.observe(exercise.call_for(probe, case), exercise.seconds)
-        self._seconds += self._session.seconds - before
-        return self._without_free_text(seen) if probe.hidden else seen
+        if self.seconds > (most := RUNS_WORTH * exercise.seconds):
+            raise Stopped(message("running.too_slow_in_all", seconds=f"{most:g}"))
+        try:
+            seen = self._session.observe(exercise.call_for(probe, case), exercise.seconds)
+        finally:
+            self.seconds += self._session.seconds - before
+        if probe.hidden:
+            return self._without_free_text(seen)
+        self.raised, self._visible[id(case)] = seen.raised, seen
+        return seen
 
     def _without_free_text(self, seen: Observation) -> Observation:
         """Code that has seen a hidden input could write it into any text that feedback shows."""

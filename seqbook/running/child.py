@@ -27,9 +27,14 @@ _FIXED = {
     "PYTHONHASHSEED": "0",
     "PYTHONUTF8": "1",
     "MPLBACKEND": "Agg",
-    # Code that calls pip by itself installs nothing.
+    "PYTHONBREAKPOINT": "0",
+    "LOKY_MAX_CPU_COUNT": "2",  # joblib would start a process for each of a server's cores
+    # Code that calls an installer by itself installs nothing.
     "PIP_DRY_RUN": "1",
     "PIP_NO_INDEX": "1",
+    "CONDA_DRY_RUN": "1",
+    "CONDA_OFFLINE": "1",
+    "UV_OFFLINE": "1",
 }
 
 
@@ -90,4 +95,6 @@ def clean_environment() -> dict[str, str]:
     inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
     folders = {"SEQBOOK_CACHE": cache_folder(), "SEQBOOK_DATA": os.environ.get("SEQBOOK_DATA")}
     absolute = {n: str(Path(f).expanduser().resolve()) for n, f in folders.items() if f}
-    return inherited | absolute | _FIXED
+    # As in Jupyter, `!python` is the notebook's own Python.
+    path = os.pathsep.join([str(Path(sys.executable).parent), inherited.get("PATH", os.defpath)])
+    return inherited | absolute | _FIXED | {"PATH": path}

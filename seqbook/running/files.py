@@ -1,15 +1,23 @@
 """Chooses which of a student's files go with a notebook, for `seqbook check` and `grade` alike."""
 
+import contextlib
+import importlib.machinery
+import os
 import posixpath
 import re
+import sys
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
+from itertools import islice
+from pathlib import Path
 
 from seqbook.running.notebooks import Notebook, is_litter
+from seqbook.running.statements import readable_statements, words_in
 
 MOST_FILES = 1_000
 MOST_BYTES = 50 * 10**6
+_MOST_LISTED = 20_000
 _THE_COURSES = (".checks.json", ".hints.toml")
 
 
@@ -58,6 +66,63 @@ def files_for(notebook: Notebook, place: str, sizes: Mapping[str, int]) -> dict[
             if sizes[path] <= room and len(chosen) < MOST_FILES and each not in chosen:
                 chosen[each], room = path, room - sizes[path]
     return chosen
+
+
+def files_beside(notebook: Notebook, file: Path) -> dict[str, bytes]:
+    """Those that the grader would give it, if its folder and what it names were handed in."""
+    file = file.parent.resolve() / file.name
+    paths = {path.as_posix().lstrip("/"): path for path in _nearby(notebook, file.parent)}
+    sizes = {name: path.stat().st_size for name, path in paths.items()}
+    chosen = files_for(notebook, file.as_posix().lstrip("/"), sizes)
+    return {relative: paths[name].read_bytes() for relative, name in chosen.items()}
+
+
+def _nearby(notebook: Notebook, folder: Path) -> Iterator[Path]:
+    """The folder above may be the learner's home, so only what the code points to is listed."""
+    code = "\n".join(cell.source for cell in notebook.cells if cell.is_code)
+    places, words = [folder], words_in(code)
+    steps_up = [path.count("..") for path in re.findall(r"(?:\.\.[/\\]*)+(?<!\.\.\.)", code)]
+    for above in folder.parents[: max([code.count(".parent") + code.count("dirname("), *steps_up])]:
+        with contextlib.suppress(OSError):
+            places += [p for p in above.iterdir() if p.suffix == ".py" or words_in(p.stem) <= words]
+    for place in places:
+        found = [place] if place.is_file() else _walk(place)
+        yield from (p for p in islice(found, _MOST_LISTED) if p.is_file() and os.access(p, os.R_OK))
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    for here, folders, names in os.walk(folder):
+        # A virtual environment is no part of the work.
+        skipped = [f for f in folders if is_litter(f) or Path(here, f, "pyvenv.cfg").exists()]
+        folders[:] = sorted(set(folders) - set(skipped))
+        yield from (Path(here, name) for name in names)
+
+
+def without_strays(notebook: Notebook) -> dict[str, bytes]:
+    """Leaves out a file such as `torch.py`, which would hide a library and is not used itself."""
+    modules = {p: c.decode(errors="replace") for p, c in notebook.files.items() if p[-3:] == ".py"}
+    cells = [cell.source for cell in notebook.cells if cell.is_code]
+
+    def is_stray(path: str) -> bool:
+        name = path.removesuffix("/__init__.py").removesuffix(".py")
+        if not (name.isidentifier() and _is_installed(name)):
+            return False
+        code = "\n".join([*cells, *(text for other, text in modules.items() if other != path)])
+        wanted = words_in(" ".join(re.findall(rf"from {name} import (\([^)]*|.*)", code)))
+        for alias in {name, *re.findall(rf"\b{name} as (\w+)", code)}:
+            wanted.update(re.findall(rf"\b{alias}\.(\w+)", code))
+        offered = {"py"}.union(*(each.binds for each in readable_statements(modules[path])))
+        offered |= {Path(p).stem for p in modules if p.startswith(f"{name}/")}
+        return not (wanted & offered or f"from {name} import *" in code)
+
+    strays = set(filter(is_stray, modules))
+    return {path: content for path, content in notebook.files.items() if path not in strays}
+
+
+@cache
+def _is_installed(name: str) -> bool:
+    folders = [folder for folder in sys.path if folder]
+    return bool(importlib.machinery.PathFinder.find_spec(name, folders))
 
 
 def _by_way_of_parent(relative: str, folder: str, code: str) -> list[str]:

@@ -1,15 +1,19 @@
 """Reads a notebook as it was handed in. Only the cells' text is trusted to have survived."""
 
+import base64
 import json
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from seqbook.digests import short_digest
 from seqbook.errors import SeqbookError
 
 MOST_MEGABYTES = 100
 MOST_CELLS = 5_000
 MOST_CODE_CHARACTERS = 10**7
+_PASS = re.compile(r"✓ (\w+):")
 
 
 class Unreadable(SeqbookError):
@@ -23,6 +27,8 @@ class Cell:
     source: str
     # The exercise or question that the cell was given for, if it still says so.
     name: str
+    # The name of each picture that was pasted into it, with a digest of the picture.
+    attachments: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,8 @@ class Notebook:
     is_chapter: bool
     # The student's other files, by their path from the notebook's folder, which may begin "../".
     files: dict[str, bytes] = field(default_factory=dict)
+    # The exercises that pass in its saved output. Anyone can type that, so it earns nothing.
+    saved_passes: frozenset[str] = frozenset()
 
 
 def notebooks_under(folder: Path) -> list[Path]:
@@ -69,22 +77,54 @@ def read_notebook(path: Path, name: str = "") -> Notebook:
         raise Unreadable(f"{name} {problem}.") from None
     try:
         # Before version 4 the cells lay in worksheets, and a code cell's text was its "input".
-        listed = content["cells"] if "cells" in content else content["worksheets"][0]["cells"]
+        sheets = [content] if "cells" in content else content["worksheets"]
+        listed = [cell for sheet in sheets for cell in sheet["cells"]]
         if len(listed) > MOST_CELLS:
             raise Unreadable(f"{name} has more than {MOST_CELLS} cells.")
-        cells = [_cell(number, cell) for number, cell in enumerate(listed, start=1)]
+        line_end = "\n" if content.get("nbformat") == 2 else ""  # that version stores none
+        cells = [_cell(number, cell, line_end) for number, cell in enumerate(listed, start=1)]
         if sum(len(cell.source) for cell in cells if cell.is_code) > MOST_CODE_CHARACTERS:
             raise Unreadable(f"{name} has more than {MOST_CODE_CHARACTERS:,} characters of code.")
-        return Notebook(cells, is_chapter=bool(_at(content, "metadata", "seqbook", "fingerprint")))
+        is_chapter = bool(_at(content, "metadata", "seqbook", "fingerprint"))
+        return Notebook(cells, is_chapter, saved_passes=_saved_passes(listed))
     except (LookupError, TypeError, AttributeError):
         raise Unreadable(f"{name} is JSON, but not a notebook.") from None
 
 
-def _cell(number: int, cell: dict[str, Any]) -> Cell:
-    text = "".join(cell.get("source") or cell.get("input") or "").replace("\r\n", "\n")
+def picture_digest(base64_text: str) -> str:
+    """Of the picture itself, so that it is the same when pasted, inlined or linked."""
+    try:
+        return short_digest(base64.b64decode(base64_text))
+    except ValueError:
+        return short_digest(base64_text.encode(errors="replace"))
+
+
+def _cell(number: int, cell: dict[str, Any], line_end: str) -> Cell:
+    lines = cell.get("source") or cell.get("input") or ""
+    text = (lines if isinstance(lines, str) else line_end.join(lines)).replace("\r\n", "\n")
     name = _at(cell, "metadata", "nbgrader", "grade_id") or cell.get("id") or ""
+    pasted = tuple(
+        (file, picture_digest(_text(data)))
+        for file, forms in _items(cell.get("attachments"))
+        for _, data in _items(forms)
+    )
     is_code = cell.get("cell_type") == "code"
-    return Cell(number, is_code, text.encode(errors="replace").decode(), str(name))
+    return Cell(number, is_code, text.encode(errors="replace").decode(), str(name), pasted)
+
+
+def _saved_passes(cells: list[dict[str, Any]]) -> frozenset[str]:
+    outputs = [
+        o for cell in cells if isinstance(cell.get("outputs"), list) for o in cell["outputs"]
+    ]
+    return frozenset(name for each in outputs for name in _PASS.findall(_text(_at(each, "text"))))
+
+
+def _text(stored: Any) -> str:
+    return "".join(map(str, stored)) if isinstance(stored, list) else str(stored)
+
+
+def _items(content: Any) -> list[tuple[str, Any]]:
+    return list(content.items()) if isinstance(content, dict) else []
 
 
 def _at(content: Any, *keys: str) -> Any:

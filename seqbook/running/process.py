@@ -10,10 +10,11 @@ from typing import Any
 
 import psutil
 
-from seqbook.checks.observe import plain_text
 from seqbook.checks.recording import Observation
+from seqbook.checks.text import plain_text
 from seqbook.checks.values import decode
 from seqbook.errors import SeqbookError
+from seqbook.messages import Message, message
 from seqbook.running.child import Child, family
 
 MOST_GIGABYTES = 4
@@ -23,11 +24,26 @@ _POLL_SECONDS = 0.1
 
 
 class Stopped(Exception):
-    """The learner's code ended the process or had to be stopped. The text completes "It ..."."""
+    """The learner's code ended the process or had to be stopped. `why` completes "It ..."."""
+
+    def __init__(self, why: Message) -> None:
+        super().__init__(why.render())
+        self.why = why
 
 
 class Crashed(Stopped):
     """The process ended without our stopping it."""
+
+
+class Reply(Observation):
+    """What a statement did comes with it. It is a student's word, so no score rests on that."""
+
+    bound: tuple[str, ...] = ()
+    deleted: tuple[str, ...] = ()
+    # The exercises for which it called `check`.
+    checked: tuple[str, ...] = ()
+    # A command that was not run, because it could have changed the machine.
+    refused: str = ""
 
 
 class Worker:
@@ -39,7 +55,7 @@ class Worker:
         # A worker that neither reads nor replies must not hold us up.
         threading.Thread(target=self._exchange, daemon=True).start()
 
-    def ask(self, request: dict[str, Any], seconds: float) -> Observation:
+    def ask(self, request: dict[str, Any], seconds: float) -> Reply:
         """Raises `Stopped`, after which the worker is of no more use, if no reply comes in time."""
         self._requests.put(pickle.dumps(request))  # only ever in this direction
         line = self._supervise(seconds)
@@ -47,12 +63,12 @@ class Worker:
             reply = json.loads(line)
             if "fault" in reply:
                 raise SeqbookError(plain_text(reply["fault"]))
-            seen = Observation.model_validate(reply["seen"])
+            seen = Reply.model_validate(reply["seen"])
             decode(list(seen.values.values()))
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             if len(line) == _MOST_REPLY_BYTES:
-                raise Stopped("returned far more data than the exercise asks for") from None
-            raise Crashed("made Python exit or crash") from None
+                raise Stopped(message("running.too_much_data")) from None
+            raise Crashed(message("running.crashed")) from None
         return seen
 
     def close(self) -> None:
@@ -90,14 +106,14 @@ class Worker:
             self.seconds_used += min(now - last_time, 1.0) if idle else max(cpu - last_cpu, 0.0)
             last_cpu, last_time = cpu, now
             if self.seconds_used > deadline and reply is None:
-                raise Stopped(f"did not finish within {seconds:g} seconds")
+                raise Stopped(message("running.too_slow", seconds=f"{seconds:g}"))
         return reply
 
     def _usage(self) -> tuple[float, bool]:
         """Processor time so far, and whether all are asleep. Enforces the other limits."""
         members = family(self._child.process)
         if len(members) > MOST_PROCESSES:
-            raise Stopped(f"started more than {MOST_PROCESSES} processes")
+            raise Stopped(message("running.too_many_processes", most=MOST_PROCESSES))
         cpu, memory, sleeping = 0.0, 0, True
         for process in members:
             with contextlib.suppress(psutil.Error), process.oneshot():
@@ -109,7 +125,7 @@ class Worker:
                 )
         limit = MOST_GIGABYTES * 10**9
         if memory > limit and sum(map(_own_share_of_memory, members)) > limit:
-            raise Stopped(f"used more than {MOST_GIGABYTES} GB of memory")
+            raise Stopped(message("running.too_much_memory", gigabytes=MOST_GIGABYTES))
         return cpu, sleeping
 
 

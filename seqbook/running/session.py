@@ -1,58 +1,65 @@
 """A learner's namespace that outlives crashes: after one, it is rebuilt without the culprit."""
 
+import json
+import pickle
+from functools import cache
 from typing import Any
 
-from seqbook.checks.recording import Call, Observation, Raised, Recording
+from seqbook.checks.observe import load_probes, resolve
+from seqbook.checks.recording import Call, Observation, Recording
+from seqbook.checks.values import is_loaded
 from seqbook.errors import SeqbookError
 from seqbook.running.child import Start
-from seqbook.running.inputs import loaded_inputs
-from seqbook.running.process import Crashed, Stopped, Worker
-from seqbook.running.statements import Statement, statements_in
+from seqbook.running.plan import Step
+from seqbook.running.process import Crashed, Reply, Stopped, Worker
+from seqbook.running.statements import readable_statements
 
 _SETUP_SECONDS = 120
 
-# The statements that have run, each with its time limit.
-Moment = tuple[tuple[Statement, float], ...]
-
 
 class Session:
-    def __init__(self, recording: Recording, start: Start) -> None:
-        self.recording, self._start = recording, start
+    def __init__(self, recording: Recording, files: dict[str, bytes], start: Start) -> None:
+        self.recording, self._files, self._start = recording, files, start
         self._worker: Worker | None = None
-        self._history: list[tuple[Statement, float]] = []
+        # The statements that have run, each with its time limit.
+        self.history: list[tuple[Step, float]] = []
         # The learner's time so far. Rebuilding after a crash is not charged to them.
         self.seconds = 0.0
 
-    def run(self, statement: Statement, seconds: float) -> Raised | None:
-        raised = self._ask(_request(statement), seconds).raised
-        self._history.append((statement, seconds))
-        return raised
+    def run(self, step: Step, seconds: float) -> Reply:
+        reply = self._ask(_request(step), seconds)
+        self.history.append((step, seconds))
+        return reply
 
     def observe(self, call: Call, seconds: float) -> Observation:
+        """Large inputs are loaded on our side, so that a worker needs no held-out data."""
         probes = self.recording.probes_source
-        loaded = loaded_inputs(call.inputs, probes)
+        loaded = {
+            n: _pickled(json.dumps(d), probes) for n, d in call.inputs.items() if is_loaded(d)
+        }
         return self._ask({"call": call.model_dump(), "probes": probes, "loaded": loaded}, seconds)
 
-    def moment(self) -> Moment:
-        return tuple(self._history)
-
-    def return_to(self, moment: Moment) -> None:
-        if moment != self.moment():
+    def return_to(self, history: list[tuple[Step, float]]) -> None:
+        done = len(self.history)
+        goes_on = history[:done] == self.history
+        self.history = list(history)
+        if self._worker and goes_on:
+            self._replay(self._worker, done)
+        else:
             self.close()
-            self._history = list(moment)
 
     def close(self) -> None:
         if self._worker:
             self._worker.close()
         self._worker = None
 
-    def _ask(self, request: dict[str, Any], seconds: float) -> Observation:
+    def _ask(self, request: dict[str, Any], seconds: float) -> Reply:
         try:
             return self._ask_once(request, seconds)
         except Crashed:  # the machine may have ended it; if the code did, it will do so again
             return self._ask_once(request, seconds)
 
-    def _ask_once(self, request: dict[str, Any], seconds: float) -> Observation:
+    def _ask_once(self, request: dict[str, Any], seconds: float) -> Reply:
         worker = self._ready()
         before = worker.seconds_used
         try:
@@ -67,30 +74,45 @@ class Session:
         while not self._worker:
             self._worker = Worker(self._start())
             self._set_up(self._worker)
-            self._replay(self._worker)
+            self._replay(self._worker, 0)
         return self._worker
 
     def _set_up(self, worker: Worker) -> None:
         """This is our own code, so a failure is ours and must not become a score."""
-        for cell in self.recording.setup_cells:
-            for statement in statements_in(cell):
-                try:
-                    raised = worker.ask(_request(statement), _SETUP_SECONDS).raised
-                except Stopped as stop:
-                    raise SeqbookError(f"The assignment's set-up cell {stop}.") from None
-                if raised:
-                    problem = f"{raised.kind}: {raised.message}"
-                    raise SeqbookError(f"The assignment's set-up cell raised {problem}")
+        statements = readable_statements(*self.recording.setup_cells)
+        setup = [{"source": each.cell_source, "index": each.index} for each in statements]
+        try:
+            raised = worker.ask({"files": self._files, "setup": setup}, _SETUP_SECONDS).raised
+        except Stopped as stop:
+            raise SeqbookError(f"The assignment's set-up cell {stop}.") from None
+        if raised:
+            problem = f"{raised.kind}: {raised.message}"
+            raise SeqbookError(f"The assignment's set-up cell raised {problem}")
 
-    def _replay(self, worker: Worker) -> None:
-        for position, (statement, seconds) in enumerate(self._history):
+    def _replay(self, worker: Worker, first: int) -> None:
+        for position, (step, seconds) in enumerate(self.history[first:], start=first):
             try:
-                worker.ask(_request(statement), 2 * seconds)
+                worker.ask(_request(step), 2 * seconds)
             except Stopped:
-                del self._history[position]
+                del self.history[position]
                 self.close()
                 return
 
 
-def _request(statement: Statement) -> dict[str, Any]:
-    return {"source": statement.cell_source, "index": statement.index}
+def fetch_data(recording: Recording) -> None:
+    """Downloads and loads the probes' data, so that a failure comes before any work is judged."""
+    for case in (c for e in recording.exercises for probe in e.probes for c in probe.cases):
+        for data in filter(is_loaded, case.inputs.values()):
+            _pickled(json.dumps(data), recording.probes_source)
+        if is_loaded(case.truth):
+            resolve(case.truth, load_probes(recording.probes_source))
+
+
+@cache
+def _pickled(data: str, probes_source: str) -> bytes:
+    return pickle.dumps(resolve(json.loads(data), load_probes(probes_source)))
+
+
+def _request(step: Step) -> dict[str, Any]:
+    source, index = step.statement.cell_source, step.statement.index
+    return {"source": source, "index": index, "typed": step.cell.source, "number": step.number}

@@ -1,32 +1,29 @@
 """Separates a learner's own work from the cells that came with the notebook, by content."""
 
 import re
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from seqbook.checks.recording import Recording
 from seqbook.running.notebooks import Cell, Notebook
-from seqbook.running.statements import Statement, statements_in
+from seqbook.running.statements import Statement, readable_statements, statements_in
 from seqbook.running.written import written_answers
 
 _DEFINED = re.compile(r"^[ \t]*(?:def|class)[ \t]+(\w+)", re.MULTILINE)
-
-
-@dataclass(frozen=True)
-class Step:
-    cell: Cell
-    statement: Statement
+_LIBRARIES = {"IPython", "keras", "matplotlib", "numpy", "pylab", "scipy", "seqbook", "torch"}
 
 
 @dataclass(frozen=True)
 class Work:
-    steps: list[Step]
-    # The cells that Python cannot read, each with the reason.
-    broken: dict[Cell, str]
-    # The answer to each written question; empty where there is none.
-    written: dict[str, str]
+    # The cells that are run, each with the reason if IPython cannot read it.
+    code: dict[Cell, SyntaxError | None]
     # The exercises that the learner has touched.
     attempted: set[str]
+    # The answer to each written question; empty where there is none.
+    written: dict[str, str]
+    # For each question whose answer has pictures, their digests.
+    pictures: dict[str, list[str]]
 
 
 def assignment_of(notebook: Notebook, recordings: Iterable[Recording]) -> str | None:
@@ -37,7 +34,7 @@ def assignment_of(notebook: Notebook, recordings: Iterable[Recording]) -> str | 
     code = "\n".join(cell.source for cell in notebook.cells)
     defined = set(_DEFINED.findall(code))
     signs = {
-        recording.assignment: code.count(f'check("{recording.assignment}"')
+        recording.assignment: sum(code.count(f"check({q}{recording.assignment}{q}") for q in "'\"")
         + sum(exercise.name in defined for exercise in recording.exercises)
         for recording in recordings
     }
@@ -50,72 +47,59 @@ def defines(source: str, name: str) -> bool:
 
 
 def find_work(notebook: Notebook, recording: Recording) -> Work:
-    code = [cell for cell in notebook.cells if _holds_code(cell, notebook, recording)]
-    steps, broken = [], {}
-    for cell in code:
-        try:
-            steps += [Step(cell, statement) for statement in statements_in(cell.source)]
-        except SyntaxError as error:
-            place = f" in line {error.lineno}: {(error.text or '').strip()}" if error.lineno else ""
-            broken[cell] = f"{type(error).__name__} ({error.msg}){place}"
-    steps = _without_demonstrations(steps, recording)
-    names = [exercise.name for exercise in recording.exercises]
-    attempted = {
-        name
-        for name in names
-        if any(name in s.statement.binds and not is_stub(s.statement, recording) for s in steps)
-        or any(defines(cell.source, name) for cell in broken)
-    }
-    # A new cell in Jupyter is a code cell, so prose turns up as comments or as a syntax error.
-    running = {cell for cell in code if _statements(cell)}
-    prose = [
-        cell
-        for cell in notebook.cells
-        if cell not in running
-        and not (cell in broken and any(defines(cell.source, n) for n in names))
-    ]
-    return Work(steps, broken, written_answers(prose, recording), attempted)
+    code = {c: _syntax_error(c) for c in notebook.cells if _holds_code(c, notebook, recording)}
+    statements = readable_statements(*(cell.source for cell in code))
+    statements += readable_statements(*(s.body for s in statements if _DEFINED.search(s.body)))
+    stubs, names = stubs_of(recording), {exercise.name for exercise in recording.exercises}
+    broken = [cell for cell in code if code[cell] and any(defines(cell.source, n) for n in names)]
+    attempted = {name for name in names for cell in broken if defines(cell.source, name)}
+    given = readable_statements(*recording.setup_cells, *recording.demo_cells)
+    not_own = stubs | {statement.meaning for statement in given}
+    from_files: set[str] = set()  # those that a file may supply, with no blank below to undo it
+    for statement in statements:
+        if statement.is_blank or statement.meaning in not_own:
+            from_files -= statement.binds
+        else:
+            attempted |= statement.binds & names
+            from_files |= names if may_bind_anything(statement) else set()
+    cells = [cell for cell in notebook.cells if cell not in broken]
+    running = {cell for cell in code if not code[cell]}
+    written, pictures = written_answers(cells, running, notebook.files, recording)
+    return Work(code, attempted | from_files, written, pictures)
 
 
-def is_stub(statement: Statement, recording: Recording) -> bool:
-    stubs = _meanings(exercise.stub for exercise in recording.exercises)
-    return statement.is_blank or statement.meaning in stubs
+def stubs_of(recording: Recording) -> set[str]:
+    return {s.meaning for s in readable_statements(*(e.stub for e in recording.exercises))}
+
+
+def may_bind_anything(statement: Statement) -> bool:
+    """Whether it brings in names from a file without saying which."""
+    if star := re.search(r"from (\w*)\S* import \*", statement.meaning):
+        return star[1] not in _LIBRARIES and star[1] not in sys.stdlib_module_names
+    return statement.magic == "run" or (
+        not statement.is_definition and bool(statement.uses & {"exec", "globals"})
+    )
+
+
+def _syntax_error(cell: Cell) -> SyntaxError | None:
+    try:
+        statements_in(cell.source)
+    except SyntaxError as error:
+        return error
+    return None
 
 
 def _holds_code(cell: Cell, notebook: Notebook, recording: Recording) -> bool:
     """An answer counts whatever type its cell was changed to."""
     if cell.name in {question.name for question in recording.questions}:
-        return False
+        return cell.is_code and not _syntax_error(cell)
     return cell.is_code or any(
         defines(cell.source, name)
-        and _statements(cell)
+        and readable_statements(cell.source)
         and not any(c.is_code and _answers(c, name) for c in notebook.cells)
         for name in (exercise.name for exercise in recording.exercises)
     )
 
 
 def _answers(cell: Cell, name: str) -> bool:
-    return any(name in s.binds and not s.is_blank for s in _statements(cell))
-
-
-def _statements(cell: Cell) -> tuple[Statement, ...]:
-    try:
-        return statements_in(cell.source)
-    except SyntaxError:
-        return ()
-
-
-def _meanings(cells: Iterable[str]) -> set[str]:
-    return {statement.meaning for cell in cells for statement in statements_in(cell)}
-
-
-def _without_demonstrations(steps: list[Step], recording: Recording) -> list[Step]:
-    """Drops the demonstrations, some of which train, unless the learner's code depends on them."""
-    demos = _meanings(recording.demo_cells)
-    own = [step.statement for step in steps if step.statement.meaning not in demos]
-    wanted = set().union(*(s.uses for s in own)) - set().union(*(s.binds for s in own))
-    skipped = {step.statement for step in steps} - set(own)
-    while needed := {statement for statement in skipped if statement.binds & wanted}:
-        skipped -= needed
-        wanted = wanted.union(*(statement.uses for statement in needed))
-    return [step for step in steps if step.statement not in skipped]
+    return any(name in s.binds and not s.is_blank for s in readable_statements(cell.source))

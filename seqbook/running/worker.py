@@ -3,89 +3,87 @@
 It reads pickled requests, and writes one JSON reply a line. It is told no expected value.
 """
 
-import ast
-import builtins
-import codeop
 import contextlib
 import json
-import linecache
 import os
 import pickle
 import queue
 import sys
+import sysconfig
 import threading
-import types
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import seqbook.checks
-from seqbook.checks.observe import Namespace, describe_error, load_probes, observe, reset_libraries
+import seqbook.checks.notebook
+from seqbook.checks.observe import describe_error, load_probes, observe, reset_libraries
 from seqbook.checks.recording import Call
+from seqbook.running.shell import the_shell
 
-# Unlike `compile`, it remembers a `from __future__` import from one statement to the next.
-_compile: Any = codeop.Compile()
-
-
-def _ignore(*arguments: Any, **options: Any) -> None:
-    return None
+_MOST_CORES = 8
+_STANDARD_LIBRARY = sysconfig.get_path("stdlib")
+_checked: list[str] = []
 
 
-class _Shell:
-    """Stands in for IPython: magics and `!commands` do nothing, unless they carry Python."""
-
-    def __init__(self, learner: Namespace) -> None:
-        self._learner = learner
-
-    def run_line_magic(self, name: str, line: str) -> Any:
-        if name != "time":
-            return None
-        try:
-            code = compile(line, "<magic>", "eval")
-        except SyntaxError:
-            code = compile(line, "<magic>", "exec")
-        return eval(code, self._learner)
-
-    def run_cell_magic(self, name: str, line: str, body: str) -> None:
-        if name == "writefile":
-            Path(Path(line.split()[-1]).name).write_text(body, encoding="utf-8")
-
-    def __getattr__(self, name: str) -> Any:
-        return _ignore
+def _check(assignment: str, exercise: str, *, hint: int | None = None) -> None:
+    """Stands in for `check`, and only asks that the answer be judged as it is now."""
+    if hint is None:
+        _checked.append(str(exercise))
 
 
-def _notebook_namespace() -> Namespace:
-    module = types.ModuleType("__main__")
-    sys.modules["__main__"] = module
-    learner = vars(module)
-    learner |= {"get_ipython": lambda: _Shell(learner), "display": _ignore}
-    builtins.input = lambda prompt="": ""
-    seqbook.checks.check = _ignore
-    sys.path.append(str(Path.cwd()))  # last, so that a file there never hides a library
-    return learner
+def _start(files: dict[str, bytes], setup: list[dict[str, Any]]) -> dict[str, Any]:
+    """Makes the notebook's folder, deep enough in the scratch folder for every "../"."""
+    scratch = Path.cwd().resolve()
+    depth = min(max([2, *(path.split("/").count("..") for path in files)]), 20)
+    folder = scratch.joinpath(*(f"_{level}" for level in range(depth)))
+    folder.mkdir(parents=True)
+    os.chdir(folder)
+    the_shell().user_ns["_dh"][:] = [folder]
+    for statement in setup:  # before the student's files are there to get in its way
+        if "raised" in (reply := _run(statement)):
+            return reply
+    for name, content in files.items():
+        with contextlib.suppress(OSError, ValueError):  # a name that this system cannot have
+            if (path := (folder / name).resolve()).is_relative_to(scratch):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(content)
+    # As in Jupyter, the working folder comes between Python's own modules and the installed.
+    own = [p for p in sys.path if p.startswith(_STANDARD_LIBRARY) and "-packages" not in p]
+    sys.path[:] = [*own, "", *(place for place in sys.path if place not in own)]
+    sys.dont_write_bytecode = True  # it would be stale for a file that is rewritten at once
+    return {}
 
 
-@lru_cache(maxsize=1)
-def _parsed(source: str, filename: str) -> list[ast.stmt]:
-    linecache.cache[filename] = (len(source), None, source.splitlines(True), filename)
-    return ast.parse(source).body
-
-
-def _reply_to(request: dict[str, Any], learner: Namespace) -> dict[str, Any]:
-    if "call" in request:
-        loaded = {name: pickle.loads(value) for name, value in request["loaded"].items()}
-        probes = load_probes(request["probes"])
-        seen = observe(Call(**request["call"]), learner, probes, loaded=loaded)
-        if seen.raised and seen.raised.kind == "DataUnavailable" and not seen.raised.lines:
-            return {"fault": seen.raised.message}  # it was the probe that asked for the data
-        return {"seen": seen.model_dump()}
-    filename = f"<cell {hash(request['source']):x}>"
+def _run(statement: dict[str, Any]) -> dict[str, Any]:
+    shell = the_shell()
+    before = dict(shell.user_ns)
+    _checked.clear()
     try:
-        statement = _parsed(request["source"], filename)[request["index"]]
-        exec(_compile(ast.Module([statement], []), filename, "exec"), learner)
+        shell.run_statement(**statement)
     except BaseException as error:
-        return {"seen": {"raised": describe_error(error, learner).model_dump()}}
-    return {"seen": {}}
+        shell.error = error
+    after = dict(shell.user_ns)
+    reply: dict[str, Any] = {
+        "bound": [str(n) for n, value in after.items() if before.get(n, before) is not value],
+        "deleted": [str(name) for name in before.keys() - after.keys()],
+        "checked": _checked,
+        "refused": shell.refused,
+    }
+    if shell.error:
+        reply["raised"] = describe_error(shell.error, shell.user_ns).model_dump()
+        shell.error = None  # its frames may hold much memory
+    return reply
+
+
+def _reply_to(request: dict[str, Any]) -> dict[str, Any]:
+    if "call" not in request:
+        return {"seen": _start(**request) if "files" in request else _run(request)}
+    loaded = {name: pickle.loads(value) for name, value in request["loaded"].items()}
+    probes, shell = load_probes(request["probes"]), the_shell()
+    with shell.builtin_trap:
+        seen = observe(Call(**request["call"]), shell.user_ns, probes, loaded=loaded)
+    if seen.raised and seen.raised.kind == "DataUnavailable" and not seen.raised.lines:
+        return {"fault": seen.raised.message}  # it was the probe that asked for the data
+    return {"seen": seen.model_dump()}
 
 
 def _forward(channel: BinaryIO, requests: queue.SimpleQueue[dict[str, Any]]) -> None:
@@ -102,10 +100,13 @@ def main() -> None:
         os.dup2(nowhere, standard_stream)
     requests: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
     threading.Thread(target=_forward, args=(incoming, requests), daemon=True).start()
-    learner, own_id = _notebook_namespace(), os.getpid()
+    the_shell().settle_in(Path.cwd())
+    seqbook.checks.check = seqbook.checks.notebook.check = _check
+    cores, own_id = min(os.cpu_count() or 1, _MOST_CORES), os.getpid()
+    os.cpu_count = lambda: cores  # or `Pool()` on a server would pass the limit on processes
     reset_libraries(seed=0)  # what a notebook draws outside its answers is the same every time
     while True:
-        reply = _reply_to(requests.get(), learner)
+        reply = _reply_to(requests.get())
         if os.getpid() != own_id:
             os._exit(0)  # the learner's code forked, and only one process may reply
         outgoing.write(json.dumps(reply).encode() + b"\n")

@@ -1,48 +1,135 @@
 """Finds the answers to the written questions, wherever in the notebook they were typed."""
 
+import builtins
+import posixpath
 import re
 from collections import defaultdict
 from functools import lru_cache
 from itertools import pairwise
+from urllib.parse import unquote
 
 from seqbook.checks.recording import Recording
-from seqbook.running.notebooks import Cell
+from seqbook.digests import short_digest
+from seqbook.running.notebooks import Cell, picture_digest
+from seqbook.running.prose import plain_line, prose_in, texts_in, words_of
+from seqbook.running.statements import readable_statements
 
 _STUB = "YOUR ANSWER HERE"
 _GIVEN_CELL_ID = re.compile(r"cell-\d+")
+_LINK = re.compile(
+    r"""\]\(\s*<([^>]+)>|\]\(\s*((?:[^()"]|\([^()]*\))+?)\s*(?:"[^"]*"\s*)?\)"""
+    r"""|\bsrc\s*=\s*(?:"([^"]+)|'([^']+)|([^\s>]+))|^ *\[[^\]\n]+\]: *(\S+)""",
+    re.MULTILINE,
+)
+
+Passage = tuple[Cell, str]
 
 
-def written_answers(cells: list[Cell], recording: Recording) -> dict[str, str]:
-    """Each question's answer is the learner's own text, from its prompt to the next question's.
+def written_answers(
+    cells: list[Cell], running: set[Cell], files: dict[str, bytes], recording: Recording
+) -> tuple[dict[str, str], dict[str, list[str]]]:
+    """Each question's text, and the digests of its pictures. `running` are the cells of code."""
+    written, pictures = {}, {}
+    for name, passages in _passages(cells, running, recording).items():
+        written[name] = "\n\n".join(text for _, text in passages)
+        if digests := [d for cell, text in passages for d in _pictures(cell, text, files)]:
+            pictures[name] = digests
+    return written, pictures
+
+
+def _passages(
+    cells: list[Cell], running: set[Cell], recording: Recording
+) -> dict[str, list[Passage]]:
+    """An answer is the learner's own text, from its prompt to the next question's.
 
     Failing that it is their other prose, so that no answer is ever taken for a blank.
     """
-    names = [question.name for question in recording.questions]
-    given_lines = {tuple(line.split()) for t in recording.text_cells for line in t.splitlines()}
-    # The learner's text under each question, and under None what belongs to no question.
-    texts: dict[str | None, list[str]] = defaultdict(list)
-    current, has_its_cell = None, set()
-    for cell in cells:
+    names, given = [question.name for question in recording.questions], _Given(recording)
+    known = set(vars(builtins)).union(
+        *(
+            s.binds
+            for s in readable_statements(*recording.setup_cells, *(c.source for c in running))
+        )
+    )
+    under: dict[str | None, list[Passage]] = defaultdict(list)
+    # What is not plainly under one question, and what was added to code above the next question.
+    elsewhere, remarks = list[Passage](), list[Passage]()
+    current, is_near, has_its_cell = None, False, set()
+    for cell in cells if names else []:
         prompts = [q.name for q in recording.questions if _holds(cell.source, q.prompt)]
-        current = cell.name if cell.name in names else next(iter(prompts), current)
-        text = cell.source.replace(_STUB, "").strip()
+        if asked := [cell.name] if cell.name in names else prompts:
+            current, is_near = asked[0], True
+            under[current] += remarks
+            remarks = []
         if _STUB in cell.source or cell.name in names:
             has_its_cell.add(current)
-        if cell.name not in names and _was_given(cell, recording):
-            added = [line for line in text.splitlines() if tuple(line.split()) not in given_lines]
-            texts[current if prompts else None].append("\n".join(added))
+        text = cell.source.replace(_STUB, "").strip()
+        if cell.name in names:
+            places = [under[current]]
+        elif cell in running and not prompts:
+            is_given = given.is_code(cell)
+            text = prose_in(text, given.lines, known, is_given=is_given, is_near=is_near)
+            places = (
+                [remarks, elsewhere] if is_given else [under[current] if is_near else elsewhere]
+            )
+        elif given.is_text(cell):
+            text, is_near = given.added_to(text), bool(prompts)
+            places = [under[current] if prompts else elsewhere]
         else:
-            texts[current].append(text)
-    everything = _joined([text for group in texts.values() for text in group])
-    return {
-        name: _joined(texts[name]) or (_joined(texts[None]) if name in has_its_cell else everything)
-        for name in names
-    }
+            places = [under[current]] + [elsewhere] * (not is_near)
+        text = text or " ".join(f"![](attachment:{name})" for name, _ in cell.attachments)
+        for place in places if text else []:
+            place.append((cell, text))
+    under[current] += remarks
+    everything = {passage for group in (*under.values(), elsewhere) for passage in group}
+    answers = {}
+    for name in names:
+        # A remark in a demonstration goes with an answer, and does not stand in for a search.
+        own = [passage for passage in under[name] if not given.is_code(passage[0])]
+        found = {*under[name], *([] if own else elsewhere if name in has_its_cell else everything)}
+        answers[name] = sorted(found, key=lambda passage: passage[0].number)
+    return answers
 
 
-def _was_given(cell: Cell, recording: Recording) -> bool:
-    by_id = _GIVEN_CELL_ID.fullmatch(cell.name)
-    return bool(by_id) or any(_holds(cell.source, text) for text in recording.text_cells)
+class _Given:
+    """What came with the notebook, in this release or an earlier one."""
+
+    def __init__(self, recording: Recording) -> None:
+        self._texts = [*recording.text_cells, *recording.earlier_text_cells]
+        code = [*recording.setup_cells, *recording.earlier_setup_cells]
+        code += [*recording.demo_cells, *recording.earlier_demo_cells]
+        self._code = [{s.meaning for s in readable_statements(cell)} for cell in code]
+        self.lines = _lines_of(tuple(self._texts), (*code, *(e.stub for e in recording.exercises)))
+
+    def is_text(self, cell: Cell) -> bool:
+        return (
+            bool(_GIVEN_CELL_ID.fullmatch(cell.name))
+            or any(_holds(cell.source, text) for text in self._texts)
+            or (bool(cell.source.strip()) and not self.added_to(cell.source))
+        )
+
+    def is_code(self, cell: Cell) -> bool:
+        """A set-up cell, a demonstration or a check, even if it has been added to."""
+        meanings = {s.meaning for s in readable_statements(cell.source)} if cell.is_code else set()
+        return bool(meanings) and (
+            bool(_GIVEN_CELL_ID.fullmatch(cell.name))
+            or {m.partition("(")[0] for m in meanings if m[0].isalpha()} == {"check"}
+            or any(2 * len(meanings & given) > len(given) for given in self._code)
+        )
+
+    def added_to(self, text: str) -> str:
+        return "\n".join(line for line in text.splitlines() if plain_line(line) not in self.lines)
+
+
+def _pictures(cell: Cell, text: str, files: dict[str, bytes]) -> list[str]:
+    digests = [digest for _, digest in cell.attachments]
+    for target in (unquote("".join(found)) for found in _LINK.findall(text)):
+        path = posixpath.normpath(target.replace("\\", "/"))
+        if target.startswith("data:"):
+            digests.append(picture_digest(target.partition(",")[2]))
+        elif path in files:
+            digests.append(short_digest(files[path]))
+    return digests
 
 
 def _holds(source: str, given: str) -> bool:
@@ -53,8 +140,10 @@ def _holds(source: str, given: str) -> bool:
 
 @lru_cache(maxsize=256)
 def _word_pairs(text: str) -> frozenset[tuple[str, str]]:
-    return frozenset(pairwise(text.split()))
+    return frozenset(pairwise(words_of(text)))
 
 
-def _joined(parts: list[str]) -> str:
-    return "\n\n".join(filter(None, parts))
+@lru_cache(maxsize=32)
+def _lines_of(texts: tuple[str, ...], code: tuple[str, ...]) -> frozenset[str]:
+    inside = (text for cell in code for text in texts_in(cell))
+    return frozenset(plain_line(n) for text in (*texts, *code, *inside) for n in text.splitlines())

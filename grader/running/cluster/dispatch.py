@@ -58,11 +58,11 @@ class Cluster:
 
     @contextlib.contextmanager
     def started_for(self, recording: Recording) -> Iterator[Run]:
-        sitting = _Sitting(self)
+        batch = _Batch(self)
         try:
-            yield sitting.run
+            yield batch.run
         finally:
-            sitting.close()
+            batch.close()
 
     def workers(self) -> dict[str, int]:
         """Their threads, by address. One that Dask has paused may never go on, and is left out."""
@@ -89,7 +89,7 @@ class Cluster:
         return self.client.run(function, *arguments, workers=[address])[address]
 
 
-class _Sitting:
+class _Batch:
     """One assignment's notebooks on their way through the cluster."""
 
     def __init__(self, cluster: Cluster) -> None:

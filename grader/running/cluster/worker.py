@@ -14,21 +14,21 @@ from grader.running.isolation.sandbox import Sandbox, require_isolation
 from grader.running.isolation.view import View, view_without
 from grader.running.runner import run_job
 from seqbook.checks.recording import Recording
-from seqbook.running.inputs import fetch_data
 from seqbook.running.notebooks import Notebook
+from seqbook.running.session import fetch_data
 
 _ABANDONED_SECONDS = 3600
 
 
 @dataclass
-class _Sitting:
+class _Batch:
     recording: Recording
     sandbox: Sandbox
     view: View
     last_used: float = field(default_factory=time.monotonic)
 
 
-_sittings: dict[str, _Sitting] = {}
+_batches: dict[str, _Batch] = {}
 _lock = threading.Lock()
 
 
@@ -39,32 +39,32 @@ async def credentials() -> dict[str, str]:
     return versions()
 
 
-async def prepare(sitting: str, recording: bytes, private: list[Path]) -> None:
-    await asyncio.to_thread(_prepare, sitting, Recording.model_validate_json(recording), private)
+async def prepare(batch: str, recording: bytes, private: list[Path]) -> None:
+    await asyncio.to_thread(_prepare, batch, Recording.model_validate_json(recording), private)
 
 
 def _prepare(name: str, recording: Recording, private: list[Path]) -> None:
     with _lock:
-        for other, sitting in list(_sittings.items()):
-            if time.monotonic() - sitting.last_used > _ABANDONED_SECONDS:  # its grader was killed
+        for other, batch in list(_batches.items()):
+            if time.monotonic() - batch.last_used > _ABANDONED_SECONDS:  # its grader was killed
                 finish(other)
         finish(name)  # a worker that was paused is prepared again
         fetch_data(recording)
         sandbox = Sandbox(libraries_for(recording))
-        _sittings[name] = _Sitting(recording, sandbox, view_without(private))
+        _batches[name] = _Batch(recording, sandbox, view_without(private))
 
 
 def grade_notebook(name: str, notebook: Notebook) -> str:
-    sitting = _sittings[name]
-    sitting.last_used = time.monotonic()
+    batch = _batches[name]
+    batch.last_used = time.monotonic()
     with _lock:  # or this worker would fail on one notebook after another, faster than the others
-        if sitting.sandbox.has_died():
-            sitting.sandbox.close()
-            sitting.sandbox = Sandbox(libraries_for(sitting.recording))
-    start = partial(sitting.sandbox.start, sitting.view)
-    return run_job(sitting.recording, start, notebook).model_dump_json()
+        if batch.sandbox.has_died():
+            batch.sandbox.close()
+            batch.sandbox = Sandbox(libraries_for(batch.recording))
+    start = partial(batch.sandbox.start, batch.view)
+    return run_job(batch.recording, start, notebook).model_dump_json()
 
 
 def finish(name: str) -> None:
     with contextlib.suppress(KeyError):
-        _sittings.pop(name).sandbox.close()
+        _batches.pop(name).sandbox.close()

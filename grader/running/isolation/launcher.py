@@ -1,4 +1,4 @@
-"""A process that has imported the libraries once, and forks a confined worker on request.
+"""A process that has imported the libraries and made the shell, and forks a worker on request.
 
 It is told no solution, secret or probe, and never reads what a worker sends, so a worker inherits
 nothing of value. Each request starts three processes, and each dies with the one above it:
@@ -30,6 +30,8 @@ def main() -> None:
     for name in ("grader.running.isolation.confinement", *sys.argv[1:]):
         with contextlib.suppress(Exception):  # whoever needs it will meet the error, and report it
             importlib.import_module(name)
+    if shell := sys.modules.get("seqbook.running.shell"):
+        shell.the_shell()
     gc.freeze()  # or each worker's first collection copies every page that it shares with us
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # the kernel reaps the keepers
     control, own_id = socket.socket(fileno=0), os.getpid()

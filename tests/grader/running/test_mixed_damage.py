@@ -1,18 +1,13 @@
 """Whatever harmless things are done to a notebook, in whatever order, its score stays."""
 
-import shutil
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grader.cache import open_cache
-from grader.course import Course
-from grader.exam import prepare_exam
-from grader.running.runner import LocalRunner
 from seqbook.running.notebooks import read_notebook
 from seqbook.running.work import assignment_of
 from tests.classroom import TOY, blank, cell, toy
+from tests.seqbook.running.graders import grading, recorded
 from tools.damage import HARMLESS, as_bytes
 
 VERSIONS = {
@@ -28,28 +23,21 @@ ANSWERS = st.fixed_dictionaries({n: st.sampled_from(list(v)) for n, v in VERSION
 
 
 @pytest.fixture(scope="module")
-def examined(toy_course_template, tmp_path_factory):
-    course = Course(shutil.copytree(toy_course_template, tmp_path_factory.mktemp("own") / "course"))
-    with open_cache(course) as cache:
-        recording = prepare_exam(course, course.assignments()["toy"], cache, afresh=True)
-    with LocalRunner(1, True, []).started_for(recording) as run:
-
-        def examine(notebook):
-            assert assignment_of(notebook, [recording]) == "toy"
-            return dict(run(recording, iter([(0, notebook)])))[0]
-
-        yield examine
+def grade():
+    with grading() as grade:
+        yield grade
 
 
 @settings(max_examples=50)
 @given(ANSWERS, st.lists(st.sampled_from(list(HARMLESS)), max_size=6, unique=True), st.booleans())
-def test_damage_changes_no_verdict(examined, tmp_path_factory, answers, damage, wrote):
+def test_damage_changes_no_verdict(grade, tmp_path_factory, answers, damage, wrote):
     notebook = toy(**answers, why="Squares." if wrote else cell(blank(), "why")["source"])
     for name in damage:
         notebook = HARMLESS[name](notebook)
     path = tmp_path_factory.mktemp("damaged") / "work.ipynb"
     path.write_bytes(as_bytes(notebook))
-    found = examined(read_notebook(path))
+    assert assignment_of(read_notebook(path), [recorded(TOY)]) == "toy"
+    found = grade(read_notebook(path))
     statuses = {name: answer.verdict.status for name, answer in found.answers.items()}
     assert statuses == {name: VERSIONS[name][source] for name, source in answers.items()}
     assert "Squares." in found.written["why"] or not wrote

@@ -9,7 +9,7 @@ import pytest
 
 from seqbook.checks.recording import read_recording
 from seqbook.checks.values import decode
-from seqbook.running import examine, process
+from seqbook.running import process, run
 from tests.classroom import (
     TOY,
     blank,
@@ -187,7 +187,7 @@ def graded(toy_course_template, tmp_path_factory):
         "renamed/math.py": b"raise SystemExit",
     }
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(examine, "STATEMENT_SECONDS", 1)
+        patch.setattr(run, "EXPERIMENT_SECONDS", 1)
         patch.setattr(process, "MOST_GIGABYTES", 0.3)
         result = seqbook("grade", hand_in(folder / "class", files), "--course", course)
     assert result.exit_code == 0, result.output

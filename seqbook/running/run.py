@@ -1,0 +1,195 @@
+"""Runs a learner's notebook from the top, and gets a verdict on each exercise."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass, field
+
+from seqbook.checks.recording import Exercise, Recording
+from seqbook.messages import message
+from seqbook.running.attempt import RUNS_WORTH, Attempt
+from seqbook.running.causes import Causes
+from seqbook.running.child import Start, start_plain
+from seqbook.running.files import without_strays
+from seqbook.running.notebooks import Notebook
+from seqbook.running.plan import Need, Step, plan
+from seqbook.running.process import Reply, Stopped
+from seqbook.running.result import Result
+from seqbook.running.session import Session
+from seqbook.running.statements import MOST_CHARACTERS, Statement
+from seqbook.running.work import defines, find_work, may_bind_anything, stubs_of
+
+EXPERIMENT_SECONDS = 20
+# For each kind of `Need`.
+NOTEBOOK_SECONDS = 60
+_MOST_STOPS = 8
+_LEAST_SECONDS = 0.02  # charged for any statement, so that their number is limited too
+_MOST_EARLY_TRIES = 16
+_MOST_HIDDEN_TRIES = 5
+
+
+def run_notebook(
+    notebook: Notebook,
+    recording: Recording,
+    start: Start = start_plain,
+    judging: Callable[[str], None] = lambda exercise: None,
+) -> Result:
+    work = find_work(notebook, recording)
+    steps = plan(notebook, work, recording) if work.attempted else []
+    causes = Causes(work, steps)
+    with closing(Session(recording, without_strays(notebook), start)) as session:
+        tracks = _Run(notebook, session, causes, judging).through(steps)
+    result = Result(written=work.written, pictures=work.pictures, notes=causes.notes())
+    for track in tracks:
+        exercise, attempt = track.exercise, track.best()
+        result.answers[exercise.name] = causes.answer(exercise.name, attempt, track.binder)
+        # A miss on hidden inputs is no failure to repeat, unless the check's own run was hidden.
+        repeated = any(each.passed_visible for each in track.attempts)
+        if any(probe.scored and probe.hidden for probe in exercise.probes):
+            repeated = bool(attempt and attempt.passed)
+        if exercise.name in notebook.saved_passes and not repeated:
+            result.unrepeated[exercise.name] = causes.why_unrepeated(exercise.name, attempt)
+    return result
+
+
+@dataclass
+class _Track:
+    """The versions of one exercise's answer."""
+
+    exercise: Exercise
+    binder: Step | None = None
+    attempts: list[Attempt] = field(default_factory=list)
+    # The share of its early tries that is used.
+    spent: float = 0.0
+    # Since the last attempt: a name that it reads was set, or code ran that could alter anything.
+    has_changed: bool = True
+    may_have_changed: bool = False
+
+    def best(self) -> Attempt | None:
+        return next((each for each in self.attempts if each.passed), None) or (
+            self.attempts[-1] if self.attempts else None
+        )
+
+
+class _Run:
+    """An answer is judged where its check stands, before it is changed, and at the end.
+
+    So a right answer counts even if a blank copy or an experiment further down replaces it.
+    Hidden probes come after everything whose text is shown, so that none can quote them.
+    """
+
+    def __init__(
+        self, notebook: Notebook, session: Session, causes: Causes, judging: Callable[[str], None]
+    ) -> None:
+        self._session, self._causes, self._judging = session, causes, judging
+        self._files, self._stubs = notebook.files, stubs_of(session.recording)
+        self._tracks = [_Track(exercise) for exercise in session.recording.exercises]
+        self._binders: dict[str, Statement] = {}
+        self._stops, self._seconds = Counter[Need](), defaultdict[Need, float](float)
+        # Statements that needed a name which a cell further down may supply.
+        self._too_early: list[Step] = []
+
+    def through(self, steps: list[Step]) -> list[_Track]:
+        for step in steps:
+            self._take(step)
+        for step in list(self._too_early):
+            if not step.statement.binds <= self._binders.keys():
+                self._take(step)
+        for track in self._tracks:
+            self._try(track)
+        self._try_hidden()
+        return self._tracks
+
+    def _take(self, step: Step) -> None:
+        statement = step.statement
+        reads = [self._names_read(track) for track in self._tracks]
+        # A copy of a cell leaves its names as they were.
+        copied = {n for n in statement.binds if self._meaning_of(n) == statement.meaning}
+        sweeps = may_bind_anything(statement) or statement.magic.startswith(("reset", "xdel"))
+        for track, names in zip(self._tracks, reads, strict=True):
+            if track.spent < 1 and (
+                sweeps or names & (statement.binds - copied | statement.alters)
+            ):
+                self._try(track)
+        if not (reply := self._run(step)):
+            return
+        self._binders |= dict.fromkeys(reply.bound, statement)
+        for name in reply.deleted:
+            self._binders.pop(name, None)
+        changed = {*reply.bound, *reply.deleted} - copied | statement.alters
+        is_inert = statement.meaning.startswith(("check(", "def ", "class "))
+        for track, names in zip(self._tracks, reads, strict=True):
+            name = track.exercise.name
+            if name in reply.bound or name in reply.deleted:
+                track.binder = step if name in reply.bound else None
+            track.has_changed |= bool(names & changed)
+            track.may_have_changed |= not is_inert or bool(names & {*reply.bound})
+            if name in reply.checked and track.spent < 2:
+                self._try(track)
+
+    def _run(self, step: Step) -> Reply | None:
+        need, before = step.need, self._session.seconds
+        if self._seconds[need] >= NOTEBOOK_SECONDS or self._stops[need] >= _MOST_STOPS:
+            self._causes.left_out(step, message("running.time_was_up"))
+            return None
+        try:
+            reply = self._session.run(step, EXPERIMENT_SECONDS * (1 if need is Need.NONE else 3))
+        except Stopped as stop:
+            self._stops[need] += 1
+            self._causes.left_out(step, message("running.stopped", why=stop.why))
+            return None
+        finally:
+            self._seconds[need] += max(self._session.seconds - before, _LEAST_SECONDS)
+        self._causes.ran(step, reply)
+        if reply.raised and reply.raised.kind == "NameError":
+            self._too_early.append(step)
+        return reply
+
+    def _meaning_of(self, name: str) -> str:
+        return self._binders[name].meaning if name in self._binders else ""
+
+    def _names_read(self, track: _Track) -> set[str]:
+        found, waiting = set[str](), {track.exercise.name}
+        while waiting := waiting - found:
+            found |= waiting
+            waiting = set().union(*(self._binders[n].uses for n in waiting & self._binders.keys()))
+        return found
+
+    def _try(self, track: _Track) -> None:
+        """Judges the answer on the visible probes, unless that can tell nothing new."""
+        exercise, step, last = track.exercise, track.binder, track.best()
+        if not step or step.statement.is_blank or step.statement.meaning in self._stubs:
+            return
+        may_be_mended = last and not last.passed_visible and track.may_have_changed
+        if last and (last.passed or not (track.has_changed or may_be_mended)):
+            return
+        self._judging(exercise.name)
+        attempt = Attempt(exercise, self._session, self._code_of(exercise.name, step))
+        track.attempts.append(attempt)
+        track.spent += max(attempt.seconds / (RUNS_WORTH * exercise.seconds), 1 / _MOST_EARLY_TRIES)
+        track.has_changed = track.may_have_changed = False
+
+    def _code_of(self, name: str, step: Step) -> str:
+        """The cell that defines it, or else the student's file that does."""
+        texts = (
+            content[:MOST_CHARACTERS].decode(errors="replace").replace("\r\n", "\n")
+            for path, content in self._files.items()
+            if path.endswith(".py") and path.rpartition("/")[2][:-3] in step.cell.source
+        )
+        cell = step.cell.source
+        return cell if defines(cell, name) else next((t for t in texts if defines(t, name)), cell)
+
+    def _try_hidden(self) -> None:
+        """The last version is tried where the notebook ended. Others need it to be run again."""
+        earlier = []
+        for track in self._tracks:
+            waiting = [each for each in track.attempts if each.awaits_hidden][-_MOST_HIDDEN_TRIES:]
+            if waiting and waiting[-1] is track.attempts[-1] and not track.has_changed:
+                waiting[-1].try_hidden()
+                if not track.may_have_changed:
+                    waiting.pop()
+            earlier += [(attempt, track) for attempt in waiting]
+        for attempt, track in sorted(earlier, key=lambda pair: len(pair[0].history)):
+            if not any(each.passed for each in track.attempts):
+                self._session.return_to(attempt.history)
+                attempt.try_hidden()
