@@ -18,8 +18,8 @@ SOURCE, CHECKS, MISTAKES = "assignment.py", "checks.py", "mistakes.py"
 
 @pytest.fixture
 def clipping(tmp_path):
-    """The example in docs/authoring.md."""
-    manual = (ROOT / "docs/authoring.md").read_text("utf-8")
+    """The example in docs/assignments.md."""
+    manual = (ROOT / "docs/assignments.md").read_text("utf-8")
     (folder := tmp_path / "clipping").mkdir()
     for name, text in re.findall(r"^`(\w+\.py)`:\n\n```python\n(.*?)```", manual, re.M | re.S):
         (folder / name).write_text(text)
