@@ -193,18 +193,40 @@ class Judge:
 
         Later values only break ties, so that an answer with two faults is told about the first.
         """
-        shown = [probe for probe in self._exercise.probes if failed.hidden or not probe.hidden]
-        exact = [probe for probe in shown if not probe.scored]
+        exact = [p for p in self._exercise.probes if not p.scored and p.hidden <= failed.hidden]
         earlier = exact[: [id(probe) for probe in exact].index(id(failed))]
+        names = list(self._exercise.hints)
+        later = [name for name in names if not any(name in case.mistakes for case in failed.cases)]
         suspects = [
             name
-            for name in self._exercise.hints
+            for name in names
             if all(self._agreements(name, earlier) + self._agreements(name, [failed], through))
+            and all(self._bears_out(name, later, p, c, through) for p in exact for c in p.cases)
         ]
         if len(suspects) > 1:
             counts = {name: sum(self._agreements(name, exact)) for name in suspects}
             suspects = [name for name in suspects if counts[name] == max(counts.values())]
         return suspects[0] if len(suspects) == 1 else ""
+
+    def _bears_out(
+        self, name: str, later: list[str], probe: RecordedProbe, case: Case, through: str
+    ) -> bool:
+        """Different faults often agree on a small input, so every later input must agree too.
+
+        Only a second fault excuses one: an error, a NaN, or one of the `later` mistakes, which the
+        failed probe does not show.
+        """
+        assert case.expected is not None
+        seen = self._observe(probe, case)
+        if seen.raised or agree(probe, case.mistakes.get(name, case.expected), seen, through):
+            return True
+        found = first_difference(probe, case.expected, seen, through)
+        return found is not None and (
+            found[1].summary.id == "checks.not_finite"
+            or any(
+                agree(probe, case.mistakes[m], seen, through) for m in later if m in case.mistakes
+            )
+        )
 
     def _agreements(self, name: str, probes: list[RecordedProbe], through: str = "") -> list[bool]:
         return [
