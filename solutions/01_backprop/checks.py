@@ -18,7 +18,9 @@ def rows_of_large_logits(random: Random, offsets: list[float]) -> Inputs:
 
 
 def logits_far_apart(random: Random) -> Inputs:
-    return {"logits": normal(random, 1, 2, 3) + torch.tensor([0.0, 400.0, -200.0])}
+    """So far that even in float64 only a shift by the maximum is safe, and not one by the mean."""
+    peaks = torch.eye(6)[random.permutation(6)[:2].tolist()]
+    return {"logits": normal(random, 1, 2, 6) + 950 * peaks}
 
 
 def step(random: Random, shape: tuple[int, ...]) -> Inputs:

@@ -43,8 +43,15 @@ MISTAKES = {
         Mistake(
             "log_of_softmax",
             "You work out the probabilities and then take their logarithm, but a tiny probability "
-            "has already rounded to 0. Take the logarithm of the sum alone, as the formula does.",
+            "has already rounded to 0, even in float64. Take the logarithm of the sum alone, as "
+            "the formula does.",
             {"shifted - shifted": "(shifted.exp() / shifted", ".log()": ").log()"},
+        ),
+        Mistake(
+            "shifted_by_too_little",
+            "You shift each row by something other than its largest logit, so an exponential "
+            "still overflows when the logits are far apart. Float64 only puts that off.",
+            {"logits.amax(": "logits.mean("},
         ),
     ],
     "momentum_step": [

@@ -174,12 +174,12 @@ class _DotReader(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.weight = nn.Parameter(torch.zeros(784, 10))
+        self.weight, self.dropout = nn.Parameter(torch.zeros(784, 10)), nn.Dropout(0)
         self.steps: list[tuple[Tensor, Tensor, bool, Tensor]] = []
         self.always_cleared = True
 
     def forward(self, images: Tensor) -> Tensor:
-        z, mode = images.flatten(1) @ self.weight, self.training
+        z, mode = images.flatten(1) @ self.weight, self.dropout.training
         darkness, place = images.detach().flatten(1).max(dim=1)
 
         def note(grad_z: Tensor) -> None:

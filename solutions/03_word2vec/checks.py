@@ -55,12 +55,12 @@ def equal_counts(random: Random) -> Inputs:
     return {"counts": counts, "targets": integers(random, 4, 3), "power": 0.75}
 
 
-def bags(random: Random, lengths: list[int], negatives: int, scale: float = 1.0) -> Inputs:
+def bags(random: Random, lengths: list[int], negatives: int) -> Inputs:
     words, size, batch = 7, 2, len(lengths)
     mask = torch.arange(max(lengths)) < torch.tensor(lengths)[:, None]
     return {
-        "w_in": normal(random, words, size, scale=scale),
-        "w_out": normal(random, words, size, scale=scale),
+        "w_in": normal(random, words, size),
+        "w_out": normal(random, words, size),
         "contexts": (1 + integers(random, words - 1, *mask.shape)) * mask,
         "mask": mask,
         "centres": 1 + integers(random, words - 1, batch),
@@ -68,12 +68,29 @@ def bags(random: Random, lengths: list[int], negatives: int, scale: float = 1.0)
     }
 
 
-def tree(random: Random, words: int, batch: int, scale: float = 1.0) -> Inputs:
+def large_scores(left: torch.Tensor, right: torch.Tensor) -> None:
+    """Makes the rows' dot products about 870 and -870 in turn: beyond `exp` even in float64."""
+    left[:, 0], right[::2, 0], right[1::2, 0] = 30, 29, -29
+
+
+def large_bags(random: Random) -> Inputs:
+    inputs = bags(random, lengths=[1, 3], negatives=2)
+    large_scores(inputs["w_in"], inputs["w_out"])
+    return inputs | {"centres": torch.tensor([1, 2]), "negatives": torch.tensor([[3, 4], [6, 5]])}
+
+
+def large_tree(random: Random) -> Inputs:
+    inputs = tree(random, words=6, batch=2)
+    large_scores(inputs["h"], inputs["w_forks"])
+    return inputs
+
+
+def tree(random: Random, words: int, batch: int) -> Inputs:
     loose, children = list(range(words)), []
     for fork in range(words - 1):
         children.append(tuple(loose.pop(random.integers(len(loose))) for _ in range(2)))
         loose.append(words + fork)
-    h, w_forks = normal(random, batch, 4, scale=scale), normal(random, words - 1, 4, scale=scale)
+    h, w_forks = normal(random, batch, 4), normal(random, words - 1, 4)
     return {"h": h, "w_forks": w_forks, "children": children}
 
 
@@ -197,19 +214,14 @@ CHECKS = {
             Probe("one example", partial(bags, lengths=[3], negatives=4), "with_gradients"),
             Probe("a batch", partial(bags, lengths=[4, 4, 4], negatives=5), "with_gradients"),
             Probe("padding", partial(bags, lengths=[1, 4, 2], negatives=5), "with_gradients"),
-            Probe(
-                "large scores",
-                partial(bags, lengths=[1, 3, 1, 2], negatives=5, scale=15),
-                "with_gradients",
-                atol=1e-3,
-            ),
+            Probe("large scores", large_bags, "with_gradients", atol=1e-3),
         ]
     ),
     "tree_log_probs": Check(
         [
             Probe("three words", partial(tree, words=3, batch=1)),
             Probe("seven words and a batch", partial(tree, words=7, batch=3)),
-            Probe("large scores", partial(tree, words=6, batch=2, scale=12), atol=1e-3),
+            Probe("large scores", large_tree, atol=1e-3),
         ],
         returns=["log-probabilities"],
     ),

@@ -233,7 +233,8 @@ MISTAKES = {
         Mistake(
             "log_of_sigmoid",
             "You take the sigmoid and then its logarithm, but for a very wrong score the sigmoid "
-            "has already rounded to 0. Use a function that does both at once.",
+            "has already rounded to 0, even in float64. Use a function that does both at "
+            "once.",
             {
                 "F.logsigmoid(real)": "real.sigmoid().log()",
                 "F.logsigmoid(-noise)": "(-noise).sigmoid().log()",
@@ -359,8 +360,8 @@ MISTAKES = {
         ),
         Mistake(
             "not_halved",
-            "Your s runs from 0 to 2, which halves the effect of the 0.001. It should run from 0 "
-            "to 1.",
+            "The 0.001 has half the effect that it should. That happens when s runs from 0 to 2, "
+            "and it should run from 0 to 1.",
             {"unit.T) / 2": "unit.T)"},
         ),
     ],

@@ -137,7 +137,7 @@ def clip_gradients(grads: list[Tensor | None], max_norm: float) -> list[Tensor |
 # `counts` is a float tensor `[V, V]`, in which `counts[u, w]` says how often `w` followed `u`. As
 # in the chapter, $\text{count}(u)$ is how often anything followed $u$, and $\text{kinds}(u)$ is how
 # many different words did. If nothing ever followed $u$, then $P(w \mid u) = q(w)$. Return the
-# table `[V, V]` with $P(w \mid u)$ at `[u, w]`.
+# table `[V, V]` with $P(w \mid u)$ at `[u, w]`. The discount $d$ is positive, and may be above 1.
 #
 # *Example.* For `counts = [[3, 1], [0, 2]]` and $d = 0.5$, $q = (1/3, 2/3)$ and the table is
 # `[[0.7083, 0.2917], [0.0833, 0.9167]]`.

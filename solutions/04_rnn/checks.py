@@ -55,6 +55,13 @@ def pair_counts(random: Random, words: int, unseen_context: bool = False) -> Inp
     return {"counts": counts, "d": random.integers(6, 10) / 10}
 
 
+def large_discount(random: Random) -> Inputs:
+    counts = pair_counts(random, words=3)["counts"]
+    counts[1, 1] = 1
+    q = counts.count_nonzero(dim=0) / counts.count_nonzero()
+    return {"counts": counts, "d": random.integers(12, 19) / 10, "truth": q}
+
+
 def leaky_run(random: Random, batch: int, steps: int, inputs: int, hidden: int) -> Inputs:
     x, alpha = normal(random, batch, steps, inputs), random.integers(2, 5) / 10
     w_x, w_h = normal(random, inputs, hidden, scale=0.5), normal(random, hidden, hidden, scale=0.6)
@@ -153,6 +160,7 @@ CHECKS = {
             Probe(
                 "a word that nothing followed", partial(pair_counts, words=4, unseen_context=True)
             ),
+            Probe("a discount that is larger than a count", large_discount, measure="own_part"),
         ],
         returns=["table"],
     ),

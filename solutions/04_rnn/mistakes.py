@@ -303,6 +303,12 @@ MISTAKES = {
             "should be q.",
             {"table, q)": "table, 1 / len(q))"},
         ),
+        Mistake(
+            "no_floor_under_seen_counts",
+            "You take the whole discount off every pair that was seen, so a count that is smaller "
+            "than d goes negative. The formula stops it at 0.",
+            {"(counts - d).clamp(min=0)": "(counts - d) * seen"},
+        ),
     ],
     "leaky_backward": [
         Mistake(

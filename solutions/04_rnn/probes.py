@@ -13,17 +13,24 @@ from seqbook.lm.batches import windows
 from seqbook.lm.recurrent import RecurrentLM
 
 
+def own_part(observed: dict[str, Any], truth: Tensor) -> dict[str, Any]:
+    """Row 1 without its multiple of q, `truth`, which may be the formula's or all that is left."""
+    row = observed["table"][1]
+    return {"row 1 of the table, less its share of q": row - row[0] / truth[0] * truth}
+
+
 class Watched(nn.Module):
     """A tiny language model that notes how it is called."""
 
     def __init__(self, weights: dict[str, Tensor]) -> None:
         super().__init__()
         self.weights = nn.ParameterDict({name: w.clone() for name, w in weights.items()})
+        self.dropout = nn.Dropout(0)
         self.modes: list[bool] = []
         self.states: list[Tensor | None] = []
 
     def forward(self, tokens: Tensor, state: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        self.modes.append(self.training)
+        self.modes.append(self.dropout.training)
         self.states.append(state)
         w, logits = self.weights, []
         # An uncut graph is reported, which says more than the error that it would cause.

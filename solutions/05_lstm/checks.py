@@ -26,6 +26,11 @@ def clocks(random: Random, size: int) -> Inputs:
     return {"biases": normal(random, 2, 4 * size, scale=0.5), "half_lives": half_lives}
 
 
+def extreme_clocks(random: Random) -> Inputs:
+    half_lives = torch.tensor([random.integers(2, 6) / 10, random.integers(800, 1000)]).float()
+    return clocks(random, 2) | {"half_lives": half_lives}
+
+
 def peephole(random: Random, batch: int, inputs: int, hidden: int) -> Inputs:
     shapes = {
         "x": (batch, inputs),
@@ -92,6 +97,7 @@ CHECKS = {
         [
             Probe("two slots", partial(clocks, size=2), "with_layer", atol=1e-3),
             Probe("five slots", partial(clocks, size=5), "with_layer", atol=1e-3),
+            Probe("a very fast slot and a very slow one", extreme_clocks, "with_layer", atol=1e-3),
         ]
     ),
     "peephole_step": Check(

@@ -30,7 +30,8 @@ from seqbook.checks import check
 # block has two matrices and **two** biases.
 #
 # Return `(size, count)`, as integers: the largest size at which the whole model has at most
-# `budget` parameters, and how many it then has. A size of 1 always fits.
+# `budget` parameters, and how many it then has. A size of 1 always fits. The budget may be as
+# large as $10^{11}$, so count with a formula, and build no model.
 #
 # *Example.* A GRU model with a vocabulary of 10 has 86 parameters at size 2, and 142 at size 3. A
 # budget of 141 gives `(2, 86)`.

@@ -18,8 +18,9 @@ def tensors(random: Random, **shapes: tuple[int, ...]) -> Inputs:
 def budget(random: Random, blocks: int, spare: int, sizes: tuple[int, int] = (5, 10)) -> Inputs:
     """`spare` more than a real model of some size has."""
     size, words = int(random.integers(*sizes)), int(random.integers(41, 100))
-    layer = {1: nn.RNN, 3: nn.GRU, 4: nn.LSTM}[blocks](size, size)
-    count = sum(p.numel() for p in RecurrentLM(layer, size, torch.ones(words)).parameters())
+    with torch.device("meta"):  # which takes no memory
+        layer = {1: nn.RNN, 3: nn.GRU, 4: nn.LSTM}[blocks](size, size)
+        count = sum(p.numel() for p in RecurrentLM(layer, size, torch.ones(words)).parameters())
     return {"blocks": blocks, "vocabulary_size": words, "budget": count + spare}
 
 
@@ -84,6 +85,12 @@ CHECKS = {
             ),
             Probe("a tiny budget", partial(budget, blocks=3, spare=2, sizes=(1, 2)), "sized"),
             Probe("a large budget", partial(budget, blocks=1, spare=9, sizes=(130, 200)), "sized"),
+            Probe(
+                "nearly the largest budget",
+                partial(budget, blocks=1, spare=9, sizes=(210_000, 223_000)),
+                "sized",
+                draws=1,
+            ),
         ]
     ),
     "compare_seeds": Check(

@@ -57,6 +57,12 @@ MISTAKES = {
             "state.",
             {"2 * size * size": "size * size"},
         ),
+        Mistake(
+            "fixed_cap",
+            "Your search stops at a size that you chose, and this budget allows more. Let the "
+            "budget alone end it.",
+            {"<= budget": "<= budget and size < 10_000"},
+        ),
     ],
     "compare_seeds": [
         Mistake(

@@ -38,6 +38,10 @@ def sure_and_unsure(random: Random, rows: int, ratio: float = 0.25, offset: floa
     return {"logits": torch.cat([unsure, sure])[:rows] + offset, "ratio": ratio}
 
 
+def tied_best(random: Random) -> Inputs:
+    return {"logits": ranked_rows(random, [2.0, 0.9, -1.0], 1).repeat(1, 2), "ratio": 1.0}
+
+
 def a_rate(random: Random) -> float:
     return int(random.integers(22, 36)) / 100
 
@@ -125,7 +129,10 @@ CHECKS = {
             tempered("one row at temperature 0.5", [0.5]),
             tempered("a cool row and a hot one", [0.5, 3.0]),
             tempered("a row at temperature 0 among others", [2.0, 0.0, 0.5]),
-            tempered("large logits", [0.5, 1.0], offset=200),
+            # Beyond `exp` even in float64.
+            tempered("large logits", [0.5, 1.0], offset=900),
+            tempered("logits far below 0", [0.5, 1.0], offset=-900),
+            tempered("a temperature of 0.001", [0.001], scale=0.5),
             tempered("close logits, at temperatures 0 and 0.001", [0.0, 0.001], scale=0.001),
             Probe("forbidden tokens", forbidden_tokens, "frequencies", atol=SAMPLING_NOISE),
         ],
@@ -135,7 +142,9 @@ CHECKS = {
             Probe("one row", partial(sure_and_unsure, rows=1)),
             Probe("an unsure row and two sure ones", partial(sure_and_unsure, rows=3)),
             Probe("a ratio of 1", partial(sure_and_unsure, rows=2, ratio=1.0)),
-            Probe("large logits", partial(sure_and_unsure, rows=2, offset=200)),
+            Probe("two tokens that tie for the best, and a ratio of 1", tied_best),
+            Probe("large logits", partial(sure_and_unsure, rows=2, offset=900), atol=1e-4),
+            Probe("logits far below 0", partial(sure_and_unsure, rows=2, offset=-900), atol=1e-4),
         ],
         returns=["probabilities"],
     ),

@@ -75,6 +75,12 @@ MISTAKES = {
             " a large power. Apply the temperature to the logits, before the softmax.",
             {"(logits / divisor).softmax(dim=1)": "logits.softmax(dim=1) ** (1 / divisor)"},
         ),
+        Mistake(
+            "exp_out_of_range",
+            "You take `exp` of the logits as they are, and for large ones it gives 0 or infinity, "
+            "even in float64. The library's softmax avoids that.",
+            {".softmax(dim=1)": ".exp()\n    p = p / p.sum(dim=1, keepdim=True)"},
+        ),
     ],
     "min_p": [
         Mistake(

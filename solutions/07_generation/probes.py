@@ -161,16 +161,18 @@ class _Adder(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
+        self.dropout, self.output = nn.Dropout(0), nn.Linear(10, 10, bias=False)
+        nn.init.eye_(self.output.weight)
         self.modes: list[bool] = []
         self.tokens_read = 0
 
     def forward(self, tokens: Tensor, state: Tensor | None = None) -> tuple[Tensor, Tensor]:
         if not isinstance(tokens, Tensor) or tokens.dim() != 2:
             raise WrongForm(f"The model takes tokens [B, T], but it got {describe(tokens)}.")
-        self.modes.append(self.training)
+        self.modes.append(self.dropout.training)
         self.tokens_read += tokens.shape[1]
         sums = tokens.cumsum(dim=1) + (0 if state is None else state)
-        return torch.eye(10)[sums % 10], sums[:, -1:]
+        return self.output(torch.eye(10)[sums % 10]), sums[:, -1:]
 
 
 def _holds_tensors(rows: Any) -> bool:
@@ -210,12 +212,12 @@ class _SmallLM(nn.Module):
         V, E = weights["embedding.weight"].shape
         H = weights["output.weight"].shape[1]
         self.embedding, self.output = nn.Embedding(V, E), nn.Linear(H, V)
-        self.lstm = nn.LSTM(E, H, batch_first=True)
+        self.lstm, self.dropout = nn.LSTM(E, H, batch_first=True), nn.Dropout(0)
         self.load_state_dict(weights)
         self.modes: list[bool] = []
 
     def forward(self, tokens: Tensor, state: Any = None) -> tuple[Tensor, Any]:
-        self.modes.append(self.training)
+        self.modes.append(self.dropout.training)
         h, state = self.lstm(self.embedding(tokens), state)
         return self.output(h), state
 

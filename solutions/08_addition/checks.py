@@ -145,6 +145,7 @@ CHECKS = {
             Probe("long numbers", partial(columns, pattern="><=><<", swap=True)),
             Probe("equal numbers", partial(columns, pattern="==")),
             Probe("numbers of 30 digits", partial(columns, pattern="><=<=<" * 5)),
+            Probe("numbers of 330 digits", partial(columns, pattern="><=<=<" * 55), draws=1),
         ]
     ),
     "split_by_group": Check(
@@ -158,7 +159,7 @@ CHECKS = {
         [
             Probe("one wrong symbol in each answer", partial(guessed, rows=["rwr", "rrw"])),
             Probe("answers with spaces", partial(guessed, rows=["..r", "rww"])),
-            Probe("spaces in the wrong places", partial(guessed, rows=["xrr", ".br"])),
+            Probe("spaces in the wrong places", partial(guessed, rows=["xrr", "bbr"])),
             Probe("a larger batch", many_guesses),
         ],
         returns=["symbol_accuracy", "answer_accuracy"],

@@ -1,5 +1,7 @@
 """The inputs on which the answers of assignment 9 are tried, smallest first."""
 
+from functools import partial
+
 import torch
 
 from grader.authoring import Check, Inputs, Probe, Random, normal
@@ -36,12 +38,21 @@ def masked(label: str, *rows: str) -> Probe:
     return Probe(label, inputs, "picked_outputs")
 
 
-def scored(label: str, lengths: list[int], width: int, scale: float = 2) -> Probe:
+def scored(label: str, lengths: list[int], width: int) -> Probe:
     def inputs(random: Random) -> Inputs:
-        logits = normal(random, len(lengths), width, 7, scale=scale)
+        logits = normal(random, len(lengths), width, 7, scale=2)
         return {"logits": logits, "target": sentences(random, lengths, width, below=7)}
 
     return Probe(label, inputs, "loss_and_gradient", atol=1e-4)
+
+
+def large_logits(random: Random, far_apart: bool) -> Inputs:
+    """Beyond `exp` even in float64: whole rows, or else the logit of UNK, which is no target."""
+    logits = normal(random, 2, 3, 7)
+    if far_apart:
+        logits[:, :, 3] += 900
+    logits += -900 if far_apart else torch.tensor([900.0, -900.0, 0.0])[:, None]
+    return {"logits": logits, "target": sentences(random, [2, 1], 3, below=7)}
 
 
 def gradients(label: str, B: int, T: int, E: int, H: int) -> Probe:
@@ -137,7 +148,18 @@ CHECKS = {
             scored("two answers and no padding", [2, 2], width=3),
             scored("answers of different lengths", [3, 1], width=4),
             scored("an answer that is only EOS, and padding in every row", [0, 3, 2], width=5),
-            scored("large logits", [3, 1], width=4, scale=200),
+            Probe(
+                "large logits",
+                partial(large_logits, far_apart=False),
+                "loss_and_gradient",
+                atol=1e-4,
+            ),
+            Probe(
+                "logits far apart",
+                partial(large_logits, far_apart=True),
+                "loss_and_gradient",
+                atol=1e-4,
+            ),
         ],
     ),
     "summary_gradient": Check(

@@ -121,7 +121,8 @@ MISTAKES = {
         Mistake(
             "padding_scored",
             "The padded positions count in your loss, so the model would be rewarded for "
-            "predicting `PAD`. Leave them out of each row's sum and out of its count.",
+            "predicting `PAD`. Leave them out of each row's sum and out of its count, before "
+            "anything is averaged: `F.cross_entropy` averages unless it is told not to.",
             {"target != PAD": "target >= PAD"},
         ),
         Mistake(
@@ -175,6 +176,12 @@ MISTAKES = {
             "Your loss has the right value, but no gradient reaches the logits. `.item()` and "
             "`torch.tensor(...)` both leave the graph behind.",
             {").mean()": ").mean().detach()"},
+        ),
+        Mistake(
+            "exp_out_of_range",
+            "You take `exp` of the logits as they are, and in the hundreds it gives 0 or "
+            "infinity, even in float64. Chapter 1 showed how to keep a softmax in range.",
+            {"cross_entropy(logits": "nll_loss((logits - logits.exp().sum(2, True).log())"},
         ),
     ],
     "summary_gradient": [

@@ -59,7 +59,8 @@ class _Scripted(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.output = nn.Identity()
+        self.output = nn.Linear(20, 20, bias=False)
+        nn.init.eye_(self.output.weight)
 
     def encode(self, source: Tensor) -> tuple[Tensor, Tensor]:
         if not isinstance(source, Tensor) or source.dim() != 2:
@@ -77,6 +78,9 @@ class _Scripted(nn.Module):
         script = source.gather(1, steps % source.shape[1])
         best = torch.where(script == EOS, EOS, 10 + (script + tokens) % 10)
         return 5.0 * F.one_hot(best, 20), (source, read + tokens.shape[1])
+
+    def forward(self, source: Tensor, target: Tensor) -> Tensor:
+        return self.output(self.decode(F.pad(target, (1, -1), value=BOS), self.encode(source))[0])
 
 
 def _holds_tensors(rows: Any) -> bool:

@@ -24,7 +24,7 @@ def from_lengths(label: str, lengths: list[int], T: int, S: int, offset: float =
 
 
 def high_padding(random: Random) -> Inputs:
-    scores = normal(random, 1, 1, 3) + torch.tensor([0, 0, 300])
+    scores = normal(random, 1, 1, 3) + torch.tensor([0, 0, 900])
     return {"scores": scores, "lengths": torch.tensor([2])}
 
 
@@ -125,9 +125,10 @@ CHECKS = {
             from_lengths("two steps and no padding", [3], T=2, S=3),
             from_lengths("one padded source", [2], T=1, S=4),
             from_lengths("sources of three lengths", [4, 1, 3], T=2, S=4),
-            from_lengths("scores far above zero", [3], T=1, S=3, offset=300),
+            # Beyond `exp` even in float64.
+            from_lengths("scores far above zero", [3], T=1, S=3, offset=900),
             Probe("a high score at padding", high_padding, "from_lengths", atol=ROUNDING),
-            from_lengths("scores far below zero", [2], T=1, S=3, offset=-300),
+            from_lengths("scores far below zero", [2], T=1, S=3, offset=-900),
             from_lengths("an empty source beside another", [0, 2], T=1, S=3),
         ],
     ),

@@ -206,6 +206,18 @@ MISTAKES = {
             "`torch.tensor(...)` all cut a value off from its graph.",
             {"centres[:, :, None]": "centres.detach()[:, :, None]"},
         ),
+        Mistake(
+            "window_open_on_the_left",
+            "Your window has no left edge: every position before the centre takes part in the "
+            "softmax. A distance is the size of a difference, whatever its sign.",
+            {"offsets.abs() <=": "offsets <="},
+        ),
+        Mistake(
+            "window_open_on_the_right",
+            "Your window has no right edge: every position after the centre takes part in the "
+            "softmax. A distance is the size of a difference, whatever its sign.",
+            {"offsets.abs() <=": "-offsets <="},
+        ),
     ],
     "both_directions": [
         Mistake(

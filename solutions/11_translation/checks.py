@@ -1,6 +1,7 @@
 """The inputs on which the answers of assignment 11 are tried, smallest first."""
 
 from functools import cache, partial
+from itertools import cycle
 
 from grader.authoring import Check, Inputs, Loaded, Probe, Random, integers, normal
 from seqbook.seq2seq.batches import Batch, Example, pad
@@ -154,7 +155,7 @@ def scripted(label: str, *rows: tuple[int, str, int]) -> Probe:
     """Each row is a sentence's length, its plan with * for any word, and its first peak."""
 
     def inputs(random: Random) -> Inputs:
-        characters = iter(some(random, CHARACTERS, len(CHARACTERS)))
+        characters = cycle(some(random, CHARACTERS, len(CHARACTERS)))
         return {
             "sentences": [[next(characters) for _ in range(length)] for length, _, _ in rows],
             "plans": [
@@ -276,6 +277,7 @@ CHECKS = {
                 (5, "* * <unk> <eos>", 1),
                 (1, "<eos>", 0),
             ),
+            scripted("a long sentence that never ends", (65, "*", 0)),
         ],
         forbids=["seqbook.greedy", "seqbook.beam_search"],
     ),

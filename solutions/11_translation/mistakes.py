@@ -528,6 +528,12 @@ MISTAKES = {
             "the EOS that `encode` adds.",
             {"2 * len(sentence)": "2 * len(sentence) + 2"},
         ),
+        Mistake(
+            "fixed_number_of_steps",
+            "Your loop stops after a fixed number of steps, which cuts a long translation short. "
+            "Each sentence's own length sets its limit.",
+            {"2 * len(sentence)": "min(2 * len(sentence), 50)"},
+        ),
     ],
     "train_and_keep_best": [
         Mistake(

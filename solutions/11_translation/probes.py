@@ -74,9 +74,13 @@ def with_weights(
 
 
 class _Place(NamedTuple):
-    rows: list[int]  # the sentence that each row of the batch holds
+    """It has the fields of a `Progress`, with H = 1."""
+
+    x: Tensor
+    memory: Tensor
     mask: Tensor
-    step: int = 0
+    h: Tensor  # the sentence that each row of the batch holds
+    c: Tensor  # how many tokens it has read
     weights: Tensor | None = None
 
 
@@ -86,6 +90,8 @@ class _Scripted(nn.Module):
     ) -> None:
         super().__init__()
         self.sources, self.plans, self.peaks, self.ids = sources, plans, peaks, words.ids
+        self.dropout, self.output = nn.Dropout(0), nn.Linear(len(words), len(words), bias=False)
+        self.output.weight = nn.Parameter(-torch.eye(len(words)))
         self.modes: list[bool] = []
 
     def encode(self, source: Tensor) -> _Place:
@@ -94,28 +100,29 @@ class _Scripted(nn.Module):
         rows = [row[row != PAD].tolist() for row in source]
         if any(row not in self.sources for row in rows):
             raise WrongForm("Each row should hold `source.encode(sentence)`, and then only PAD.")
-        self.modes.append(self.training)
-        return _Place([self.sources.index(row) for row in rows], source != PAD)
+        self.modes.append(self.dropout.training)
+        x, h = (
+            source[:, :, None].float(),
+            torch.tensor([[self.sources.index(r)] for r in rows]).float(),
+        )
+        return _Place(x, x, source != PAD, h, torch.zeros_like(h))
 
     def decode(self, tokens: Tensor, state: _Place) -> tuple[Tensor, _Place]:
-        if not isinstance(tokens, Tensor) or tokens.dim() != 2 or len(tokens) != len(state.rows):
+        if not isinstance(tokens, Tensor) or tokens.dim() != 2 or len(tokens) != len(state.h):
             raise WrongForm(f"`decode` takes a tensor [B, T], but it got {describe(tokens)}.")
-        self.modes.append(self.training)
+        self.modes.append(self.dropout.training)
         if len(self.modes) > 500:
             raise WrongForm("The model has been called 500 times. Does your loop ever end?")
         (B, T), S = tokens.shape, state.mask.shape[1]
         logits, weights = torch.full((B, T, len(self.ids)), -3.0), torch.zeros(B, T, S)
         logits[:, :, self.ids["well"]] = -2
-        for b, row in enumerate(state.rows):
+        for b, (row, step) in enumerate(torch.cat([state.h, state.c], dim=1).long().tolist()):
             for t in range(T):
-                logits[b, t, self._favourite(row, state.step + t, int(tokens[b, t]))] = -1
-                peak, length = self.peaks[row] + state.step + t, len(self.sources[row])
+                logits[b, t, self._favourite(row, step + t, int(tokens[b, t]))] = -1
+                peak, length = self.peaks[row] + step + t, len(self.sources[row])
                 weights[b, t] = 0.5 ** ((torch.arange(S) - peak) % length) * state.mask[b]
         weights /= weights.sum(dim=2, keepdim=True)
-        return -logits, state._replace(step=state.step + T, weights=weights)
-
-    def output(self, features: Tensor) -> Tensor:
-        return -features
+        return -logits, state._replace(c=state.c + T, weights=weights)
 
     def _favourite(self, row: int, step: int, read: int) -> int:
         plan = self.plans[row] + [self.ids["and"]] * (step + 1)
@@ -211,10 +218,11 @@ class _Watcher:
                 f"in one call. It got {describe(tokens)}."
             )
         self.shifted.append(bool((tokens == shift_right(target))[target != PAD].all()))
+        modes = [module.training for module in model.modules()]
         if features.requires_grad:
-            features.register_hook(partial(self._note_step, model, self.batch, model.training))
+            features.register_hook(partial(self._note_step, model, self.batch, all(modes)))
         if self.batch >= self.trainable:
-            self.validation_modes.append(model.training)
+            self.validation_modes.append(any(modes))
             with torch.no_grad():
                 each = F.cross_entropy(model.output(features).mT, target, reduction="none")
                 self.losses.setdefault(self.epoch, {}).setdefault(self.batch, each)

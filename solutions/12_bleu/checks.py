@@ -102,6 +102,17 @@ def every_swap(random: Random) -> Inputs:
     return {"a": a, "b": b, "swaps": torch.tensor(list(product([False, True], repeat=3)))}
 
 
+def inexact_gap(random: Random, side: int) -> Inputs:
+    """Float32 rounds the real gap up (`side` 1) or down (-1), by more than float64 could."""
+    while True:
+        inputs = every_swap(random)
+        inputs["a"][0, 1] = inputs["b"][0, 1] = int(random.integers(11, 90))
+        (ours, total), (theirs, _) = (inputs[name].sum(dim=0).tolist() for name in "ab")
+        gap = ours / total - theirs / total
+        if side * (torch.tensor(gap, dtype=torch.float32).item() - gap) > 2e-9:
+            return inputs
+
+
 def corpus(label: str, orders: int, *batches: list[str]) -> Probe:
     """A row is "hypothesis reference". A letter is a word, and "_^.?" are PAD, BOS, EOS and UNK."""
 
@@ -201,6 +212,7 @@ CHECKS = {
             credit("two references that must not be joined", 2, "abcd", "ab", "cd"),
             Probe("the same letters in different words", same_letters, draws=1),
             credit("a hypothesis shorter than n", 3, "ab", "abc"),
+            credit("runs of five words", 5, "abcdefg", "bcdefh"),
             credit("an empty hypothesis", 1, "", "ab"),
             Probe("longer sentences", random_words, draws=4),
         ],
@@ -210,7 +222,10 @@ CHECKS = {
         [
             sentence_counts("four orders, and a reference of the same length", 4, [0]),
             sentence_counts("two orders", 2, [0]),
+            sentence_counts("one order", 1, [0]),
+            sentence_counts("six orders", 6, [0]),
             sentence_counts("a hypothesis that is too short", 4, [3]),
+            sentence_counts("a hypothesis of under half the length", 4, [17]),
             sentence_counts("a hypothesis that is too long", 4, [-3]),
             sentence_counts("three references", 4, [6, -4, 2]),
             sentence_counts("two references that are equally close", 4, [2, -2]),
@@ -239,6 +254,16 @@ CHECKS = {
             two_systems("sentences of different lengths", N=5, R=12, lead=1),
             two_systems("a second system that tends to be better", N=6, R=20, lead=-2),
             two_systems("counts of shape [N, 1, 2]", N=7, R=30, lead=0, matrix=True),
+            Probe(
+                "a tie at a gap that float32 rounds down",
+                partial(inexact_gap, side=-1),
+                "with_a_share",
+            ),
+            Probe(
+                "a tie at a gap that float32 rounds up",
+                partial(inexact_gap, side=1),
+                "with_a_share",
+            ),
         ],
         forbids=["sacrebleu.*"],
     ),
@@ -251,6 +276,7 @@ CHECKS = {
             corpus("a hypothesis that is too long", 1, ["abcde abf"]),
             corpus("bigrams too", 2, ["abcde abced"]),
             corpus("four orders", 4, ["abcdefg abcdegf"]),
+            corpus("six orders", 6, ["abcdefgh abcdefhg"]),
             corpus("rows that end with EOS", 2, ["abcd. abdc."]),
             corpus("padding and other ids after EOS", 2, ["abcd.e.f abdc.___"]),
             corpus("two sentences, one short and one long", 2, ["ab.___ abcd.", "efghcd efhg."]),

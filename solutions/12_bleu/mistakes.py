@@ -279,6 +279,18 @@ MISTAKES = {
             "the number of trials, R.",
             {"len(swaps)": "len(a)"},
         ),
+        Mistake(
+            "trials_in_float32",
+            "A trial that ties with the real gap is lost, because its gap went through a float32 "
+            "tensor and the real one did not. Keep both as Python floats.",
+            {"gap(new_a, new_b) >=": "torch.tensor(gap(new_a, new_b)).item() >="},
+        ),
+        Mistake(
+            "real_gap_in_float32",
+            "A trial that ties with the real gap is lost, because the real gap went through a "
+            "float32 tensor and the trial's did not. Keep both as Python floats.",
+            {"gap(a, b), 0": "torch.tensor(gap(a, b)).item(), 0"},
+        ),
     ],
     "RunningBleu": [
         Mistake(

@@ -68,6 +68,11 @@ def with_a_percentage(answer: Answer, a: Tensor, b: Tensor, swaps: Tensor) -> di
     return {"p-value": answer(a, b, swaps, metric)}
 
 
+def with_a_share(answer: Answer, a: Tensor, b: Tensor, swaps: Tensor) -> dict[str, Any]:
+    """The metric is the first count divided by the second, as a Python float."""
+    return {"p-value": answer(a, b, swaps, lambda counts: float(counts[0]) / float(counts[1]))}
+
+
 def batch_by_batch(answer: Answer, orders: int, batches: list[Any]) -> dict[str, Any]:
     """Each batch is (hypotheses, references), and EOS is 2. We ask for the score after each."""
     running, scores = answer(orders), []

@@ -111,7 +111,7 @@ def post_norm_stack(
 #
 # **Neighbouring** heads share: with $A = 6$ and $G = 2$, heads 0, 1 and 2 use group 0, and heads 3, 4 and 5 use group 1. Each head does scaled dot-product
 # attention with its group's keys and values. Return the heads' results side by side, `[B, T, A·d]`. There are no weight matrices here.
-# The scores may be far from 0, such as −200. Don't call the chapter's `attend` or `F.scaled_dot_product_attention`.
+# The scores may be far from 0, such as −900. Don't call the chapter's `attend` or `F.scaled_dot_product_attention`.
 #
 # *Example.* $A = 2$, $G = 1$ and $d = 1$. The query is $[0, \log 3]$, the two keys are $[0]$ and $[1]$, and their values are $[4]$ and $[8]$. Head 0 has the
 # weights 0.5 and 0.5, and head 1 has 0.25 and 0.75, so the result is `[6, 7]`.

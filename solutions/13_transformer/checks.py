@@ -69,10 +69,10 @@ def grouped(label: str, B: int, T: int, S: int, A: int, G: int, d: int, masked: 
     return Probe(label, inputs, "grouped", draws=1, atol=ROUNDING)
 
 
-def low_scores(random: Random) -> Inputs:
-    """The first entries of a query and a key take about 180 from every score."""
+def far_scores(random: Random, sign: int) -> Inputs:
+    """The first entries of a query and a key move every score by 900: beyond `exp` in float64."""
     q, k = normal(random, 1, 2, 2), normal(random, 1, 3, 2)
-    q[..., 0], k[..., 0] = -16, 16
+    q[..., 0], k[..., 0] = 36 * sign, 36
     mask = torch.tensor([[[True, False, True], [False, True, False]]])
     return {"q": q, "k": k, "v": normal(random, 1, 3, 2), "mask": mask, "heads": 1}
 
@@ -155,7 +155,7 @@ CHECKS = {
             window("no cache and no padding", ["1111"], new=4, size=2),
             window("three positions in the cache", ["11111"], new=2, size=3),
             window("padding in the cache and among the new", ["110101"], new=3, size=4),
-            window("a window of one", ["1?1"], new=2, size=1),
+            window("a window of one", ["1?1", "???"], new=2, size=1),
             window("one new position", ["?1?11", "11?0?"], new=1, size=3),
             window("a window longer than the sequence", ["0111", "1?0?"], new=2, size=6),
             window("a batch", ["00?1???", "1???1?0"], new=5, size=3),
@@ -177,7 +177,10 @@ CHECKS = {
             grouped("two heads in one group, and a mask", 1, 2, 3, A=2, G=1, d=2, masked=True),
             grouped("six heads in two groups", 1, 1, 3, A=6, G=2, d=1, masked=False),
             grouped("a batch", 2, 7, 5, A=6, G=3, d=4, masked=True),
-            Probe("scores far below 0", low_scores, "grouped", draws=1, atol=5e-3),
+            Probe(
+                "scores far below 0", partial(far_scores, sign=-1), "grouped", draws=1, atol=0.03
+            ),
+            Probe("scores far above 0", partial(far_scores, sign=1), "grouped", draws=1, atol=0.03),
         ],
         forbids=[
             "seqbook.attend",
@@ -191,7 +194,7 @@ CHECKS = {
             turned("two hands", B=1, A=1, T=2, d=4, start=0, base=50.0),
             turned("a later start", B=1, A=1, T=2, d=4, start=5, base=100.0),
             turned("a batch with several heads", B=2, A=4, T=5, d=6, start=17, base=500.0),
-            turned("far into a text", B=1, A=1, T=2, d=2, start=5000, base=10_000.0),
+            turned("far into a text", B=1, A=1, T=2, d=2, start=9990, base=10_000.0),
         ],
     ),
     "merges_by_score": Check(
