@@ -35,6 +35,7 @@ sample: $(INSTALLED)
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy seqbook grader seqbook_cli tools book/figures/*.py
 	@# One folder at a time, because every assignment's modules have the same names.
 	for folder in solutions/*/; do $(BIN)/mypy --exclude assignment.py $$folder || exit 1; done

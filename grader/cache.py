@@ -1,14 +1,14 @@
-"""Remembers slow results from one run to the next, in `COURSE/.cache.db`. It may be deleted."""
+"""Keeps slow results from one run to the next, in `COURSE/.cache.db`. It may be deleted."""
 
 import contextlib
 import functools
 import sqlite3
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
-from grader.course import Course
 from grader.installation import installation_digest
 from seqbook.digests import short_digest
 
@@ -23,7 +23,7 @@ class Cache:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._run = database.execute
 
-    def remembered(self, form: type[T], key: object, work_out: Callable[[], T]) -> T:
+    def cached(self, form: type[T], key: object, work_out: Callable[[], T]) -> T:
         """The `repr` of `key` must hold all that the result depends on, besides our own code."""
         if (value := self.get(form, key)) is None:
             self.put(form, key, value := work_out())
@@ -46,22 +46,22 @@ def _digest(key: object) -> str:
 
 
 @contextlib.contextmanager
-def open_cache(course: Course) -> Iterator[Cache]:
+def open_cache(path: Path) -> Iterator[Cache]:
     try:
-        database = _connect(course)
+        database = _connect(path)
     except (sqlite3.Error, OSError):
         with contextlib.suppress(OSError):
-            course.cache_file.unlink()
-        database = sqlite3.connect(":memory:")  # it has no table, and so remembers nothing
+            path.unlink()
+        database = sqlite3.connect(":memory:")  # it has no table, and so keeps nothing
     with contextlib.closing(database):
         yield Cache(database)
         with contextlib.suppress(sqlite3.Error):
             database.commit()
 
 
-def _connect(course: Course) -> sqlite3.Connection:
-    course.cache_file.touch(mode=0o600)  # the hidden probes are in it
-    database = sqlite3.connect(course.cache_file)
+def _connect(path: Path) -> sqlite3.Connection:
+    path.touch(mode=0o600)  # the hidden probes are in it
+    database = sqlite3.connect(path)
     database.execute("CREATE TABLE IF NOT EXISTS results (key TEXT PRIMARY KEY, value, made_by)")
     # All rows have one maker, so the first speaks for the rest.
     for (maker,) in database.execute("SELECT made_by FROM results LIMIT 1").fetchall():

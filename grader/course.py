@@ -1,101 +1,226 @@
-"""Where everything lies in a course folder."""
+"""The Python API: all that an instructor's commands do. It raises, and never prints or exits."""
 
 import contextlib
-import json
-from collections.abc import Iterator
+import importlib.util
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-from pydantic import BaseModel
-
-from grader.assignments.assignment import Assignment, assignments_in
-from seqbook.checks.recording import SUFFIX, Recording, read_recording
+from grader.cache import open_cache
+from grader.lms.base import Export
+from grader.pipeline.collecting import Collector
+from grader.pipeline.exporting import export
+from grader.pipeline.grading import Grader
+from grader.pipeline.publishing import note_marked_scores, publish, work_out_grades
+from grader.pipeline.workspace import Workspace
+from grader.records import Grade, Leftovers
+from grader.running.runner import LocalRunner, Runner
+from grader.store import release
+from grader.store.backups import restore
+from grader.store.folder import Folder
+from grader.store.opening import opened
+from seqbook.cores import usable_cores
 from seqbook.errors import SeqbookError
-from seqbook.files import write_atomically
 
-FORMAT = 1
-COURSE_ID = "seqbook"
+PathLike = str | os.PathLike[str]
 
 
-class Released(BaseModel):
-    solutions_digest: str
-    notebook_digest: str
-    # Notebooks that were handed out before a change still hold these.
-    earlier_setup_cells: list[str] = []
+@dataclass(frozen=True)
+class Progress:
+    """A line for the instructor, or how many of the notebooks have been graded."""
+
+    text: str = ""
+    done: int = 0
+    total: int = 0
 
 
-class Manifest(BaseModel):
-    format: int = FORMAT
-    released: dict[str, Released] = {}
+Listener = Callable[[Progress], None] | None
+
+
+@dataclass(frozen=True)
+class Summary:
+    grades: list[Grade]
+    # Each score that has moved, and faults in the deadlines.
+    changed: list[str]
+    warnings: list[str]
+    leftovers: Leftovers = field(default_factory=Leftovers)
+    # Every line that `progress` was given.
+    notices: list[str] = field(default_factory=list)
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether every file was placed, and every notebook run."""
+        is_left = self.leftovers.unplaced or self.leftovers.undecided
+        return not is_left and all(grade.status != "error" for grade in self.grades)
+
+
+class Interrupted(KeyboardInterrupt):
+    """What was graded until then is kept, and is in the reports."""
+
+    def __init__(self, summary: Summary) -> None:
+        self.summary = summary
 
 
 class Course:
-    def __init__(self, root: Path) -> None:
-        self.root = root
-        self.manifest_file = root / "seqbook.json"
-        self.secret_file = root / "secret.txt"
-        self.gradebook_file = root / "gradebook.db"
-        self.grades_file = root / "grades.csv"
-        self.report_file = root / "report.html"
-        self.roster_file = root / "roster.csv"
-        self.deadlines_file = root / "deadlines.toml"
-        self.leftovers_file = root / "leftovers.json"
-        self.cache_file = root / ".cache.db"
-        self.solutions = root / "solutions"
+    """A course folder. docs/api.md has an example, and docs/teaching.md explains the options."""
 
-    def read_manifest(self) -> Manifest:
-        if not self.manifest_file.is_file():
-            raise SeqbookError(f"{self.root} is not a course. Make one: seqbook init {self.root}")
-        try:
-            content = json.loads(self.manifest_file.read_bytes())
-            if content["format"] > FORMAT:
-                raise SeqbookError(f"{self.root} was made by a newer seqbook. Update seqbook.")
-            return Manifest.model_validate(content)
-        except (ValueError, KeyError, TypeError):
-            raise SeqbookError(f"{self.manifest_file} is damaged. Restore it.") from None
+    def __init__(self, path: PathLike) -> None:
+        self.path = Path(path)
+        self._folder = Folder(self.path)
+        self._folder.read_format()
 
-    def write_manifest(self, manifest: Manifest) -> None:
-        write_atomically(self.manifest_file, manifest.model_dump_json(indent=1) + "\n")
+    @classmethod
+    def create(
+        cls, path: PathLike, assignments: Iterable[str] | None = None, *, progress: Listener = None
+    ) -> "Course":
+        """With those of our assignments, or all. A course that exists keeps what it has."""
+        names = [assignments] if isinstance(assignments, str) else assignments
+        release.create(Folder(Path(path)), None if names is None else list(names))
+        course = cls(path)
+        with course._open(progress):
+            return course
+
+    def grade(
+        self,
+        submissions: PathLike | None = None,
+        *,
+        assignment: str | None = None,
+        student: str | None = None,
+        roster: PathLike | None = None,
+        times: PathLike | None = None,
+        time: str | None = None,
+        columns: Mapping[str, str] | None = None,
+        replace: bool = False,
+        again: bool = False,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+        no_isolation: bool = False,
+        progress: Listener = None,
+    ) -> Summary:
+        """Takes in a download, runs what is new or has changed, and writes the reports."""
+        place, tables = _path(submissions), (_path(roster), _path(times))
+        if student and not (place or time):
+            raise SeqbookError("--student says whose work is named. Name that too, or a --time.")
+        private = [path.resolve() for path in (self.path, place) if path]
+        with (
+            self._open(progress) as space,
+            _runner(scheduler, jobs, not no_isolation, private, space.say) as runner,
+        ):
+            grader = Grader(space, runner, again)
+            if place:
+                grader.require_ready()
+            collector = Collector(space, grader.score, assignment)
+            collector.read_tables(*tables, columns or {})
+            handed_in = collector.collect(place, student, replace) if place else None
+            collector.finish(student, time, handed_in)
+            waiting = grader.waiting(handed_in)
+            if unchanged := len((handed_in or set()) - {work.key for work in waiting}):
+                space.say(f"Not run, because unchanged or unreadable: {unchanged}")
+            try:
+                for done in grader.grade(waiting):
+                    if progress:
+                        progress(Progress(done=done, total=len(waiting)))
+            except KeyboardInterrupt:
+                raise Interrupted(_summary(space, collector.leftovers)) from None
+            return _summary(space, collector.leftovers)
+
+    def grades(self) -> list[Grade]:
+        """The rows of `grades.csv` as they are now, with marks given since it was written."""
+        with self._open(None) as space:
+            space.require_whole_download()
+            return work_out_grades(space)[0]
+
+    def export(
+        self,
+        format: str = "csv",
+        *,
+        assignment: str | None = None,
+        template: PathLike | None = None,
+        column: str | None = None,
+        out: PathLike | None = None,
+        include_drafts: bool = False,
+        progress: Listener = None,
+    ) -> Export:
+        """Writes the files for an LMS or a spreadsheet. Its `left_out` says who is not there."""
+        with self._open(progress) as space:
+            files = _path(template), _path(out)
+            return export(space, format.lower(), assignment, *files, column, include_drafts)
+
+    def mark(self, *, port: int = 8888, browser: bool = True, progress: Listener = None) -> Summary:
+        """Serves nbgrader's formgrader until Ctrl-C, and then writes the reports."""
+        from grader.marking.formgrader import serve  # it imports nbgrader, which takes seconds
+
+        with self._open(progress) as space:
+            publish(space)
+        with contextlib.chdir(self.path):
+            serve(Folder(Path.cwd()), port, browser, space.say)
+        with self._open(progress) as space:
+            return _summary(space)
+
+    def withdraw(self, student: str, assignment: str, *, progress: Listener = None) -> Summary:
+        """Takes a submission out of the grades. All of it is kept in `history/`."""
+        with self._open(progress) as space:
+            rows = work_out_grades(space)[0]
+            named = [
+                g.submission for g in rows if (g.student, g.assignment) == (student, assignment)
+            ]
+            key = named[0].key if named and named[0] else (student, assignment)
+            if key not in space.entries.keys() | space.uncollected():
+                raise SeqbookError(f"grades.csv has no work by {student} for {assignment}.")
+            space.withdraw(key)
+            return _summary(space)
+
+    def restore(self, *, progress: Listener = None) -> Path | None:
+        """Puts back the gradebook's last sound backup, and returns it. With none, begins anew."""
+        with self._folder.locked():
+            backup = restore(self._folder)
+        with self._open(progress, anew=not backup):
+            return backup
 
     @contextlib.contextmanager
-    def locked(self) -> Iterator[None]:
-        self.read_manifest()
-        try:
-            lock = FileLock(self.root / ".lock").acquire(blocking=False)
-        except Timeout:
-            raise SeqbookError(
-                f"Another seqbook command is working on {self.root}. Try again when it has ended."
-            ) from None
-        with lock:
-            yield
+    def _open(self, progress: Listener, anew: bool = False) -> Iterator[Workspace]:
+        notices: list[str] = []
 
-    @property
-    def secret(self) -> str:
-        secret = self.secret_file.read_text("utf-8").strip() if self.secret_file.is_file() else ""
-        if not secret:
-            raise SeqbookError(
-                f"{self.secret_file} is missing or empty. Restore it, or run seqbook init "
-                f"{self.root} to draw a new one, which changes the hidden inputs."
-            )
-        return secret
+        def say(text: str) -> None:
+            notices.append(text)
+            if progress:
+                progress(Progress(text))
 
-    def assignments(self) -> dict[str, Assignment]:
-        return assignments_in(self.solutions)
+        with (
+            self._folder.locked(),
+            open_cache(self._folder.cache) as cache,
+            opened(self._folder, cache, say, anew) as gradebook,
+        ):
+            space = Workspace(self._folder, gradebook, cache, say, notices)
+            note_marked_scores(space)
+            space.release_changed()
+            yield space
 
-    def recording(self, assignment: str) -> Recording:
-        return read_recording(self.root / "source" / assignment / f"{assignment}{SUFFIX}")
 
-    def student_file(self, stage: str, student: str, assignment: str, suffix: str) -> Path:
-        """A file in nbgrader's layout, such as `feedback/STUDENT/NAME/NAME.html`."""
-        return self.root / stage / student / assignment / f"{assignment}{suffix}"
+def _summary(space: Workspace, leftovers: Leftovers | None = None) -> Summary:
+    return Summary(*publish(space), leftovers or Leftovers(), space.notices)
 
-    def keep_in_history(self, path: Path, content: bytes) -> Path:
-        """Keeps a version of `path` that is about to be replaced, numbered in order."""
-        folder = self.root / "history" / path.parent.relative_to(self.root)
-        number = 1
-        while (kept := folder / f"{path.stem}-{number}{path.suffix}").exists():
-            if kept.read_bytes() == content:
-                return kept
-            number += 1
-        write_atomically(kept, content)
-        return kept
+
+def _path(given: PathLike | None) -> Path | None:
+    return None if given is None else Path(given)
+
+
+def _runner(
+    scheduler: str | None,
+    jobs: int | None,
+    isolate: bool,
+    private: list[Path],
+    say: Callable[[str], None],
+) -> contextlib.AbstractContextManager[Runner]:
+    if not scheduler:
+        return contextlib.nullcontext(LocalRunner(jobs or usable_cores(), isolate, private))
+    if not isolate:
+        raise SeqbookError(
+            "--scheduler needs isolation: code that can reach a scheduler commands its workers."
+        )
+    if not importlib.util.find_spec("distributed"):
+        raise SeqbookError("--scheduler needs Dask. Install seqbook with its extra, [cluster].")
+    from grader.running.cluster.dispatch import Cluster
+
+    return contextlib.closing(Cluster(scheduler, private, say))

@@ -6,7 +6,6 @@ from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
-import grader
 import seqbook
 from seqbook.digests import short_digest
 
@@ -16,7 +15,7 @@ _COMPUTING = ("numpy", "torch", "keras", "tensorflow", "tensorflow-cpu", "sacreb
 @cache
 def code_digest() -> str:
     """Of seqbook's own code, and so of its limits too."""
-    folders = [Path(package.__path__[0]) for package in (seqbook, grader)]
+    folders = [Path(seqbook.__path__[0]), Path(__file__).parent]
     files = [path for folder in folders for path in sorted(folder.rglob("*.*"))]
     sources = (path.read_bytes() for path in files if path.suffix in (".py", ".html", ".toml"))
     return short_digest(b"".join(sources))

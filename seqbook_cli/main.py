@@ -2,7 +2,6 @@
 
 import io
 import sys
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -97,14 +96,15 @@ def init(
     assignment: Annotated[
         list[str] | None, typer.Option(help="Add only this assignment. May be repeated.")
     ] = None,
+    empty: Annotated[
+        bool, typer.Option("--empty", help="Add none of our assignments: you will write your own.")
+    ] = False,
 ) -> None:
     """Make an nbgrader course folder, with the notebooks to hand out and a gradebook."""
     with plain_errors():
-        from grader.release import create_course
+        from seqbook_cli import teaching
 
-        create_course(course, assignment or [], typer.echo)
-    typer.echo(f"Hand out the folders in {course / 'release'}, and keep the rest to yourself.")
-    typer.echo(f"Then: seqbook grade SUBMISSIONS --course {course}")
+        teaching.init(course, assignment or ([] if empty else None))
 
 
 @app.command("try", rich_help_panel=INSTRUCTORS)
@@ -137,8 +137,9 @@ def grade(
     submissions: Annotated[
         Path | None,
         typer.Argument(
-            help="A download from Canvas, Moodle, Blackboard or Gradescope, a folder with a folder "
-            "for each student, or one notebook. Leave it out to bring the course up to date."
+            help="A download from Canvas, Moodle, Blackboard, Brightspace or Gradescope, a folder "
+            "with a folder for each student, or one notebook. Leave it out to bring the course up "
+            "to date."
         ),
     ] = None,
     assignment: Annotated[
@@ -149,12 +150,26 @@ def grade(
         str | None, typer.Option(help="Everything named is this one student's work.")
     ] = None,
     roster: Annotated[
-        Path | None, typer.Option(help="A CSV of the class, which the course keeps.")
+        Path | None, typer.Option(help="The class as CSV or .xlsx, which the course keeps.")
     ] = None,
     times: Annotated[
         Path | None,
-        typer.Option(help="A CSV of when each student handed in, such as Moodle's worksheet."),
+        typer.Option(help="A table of when each student handed in, such as Moodle's worksheet."),
     ] = None,
+    time: Annotated[
+        str | None,
+        typer.Option(
+            help="When --student handed in, or else all whose time is not known: a date and time, "
+            "on-time, or earlier for that of the file that was replaced."
+        ),
+    ] = None,
+    columns: Annotated[
+        list[str] | None,
+        typer.Option(help='Your tables\' own headers, as in "id=Reg. code,name=Pupil,time=Sent".'),
+    ] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="This download is later than the work that is here.")
+    ] = False,
     again: Annotated[
         bool, typer.Option("--again", help="Also run the notebooks that have not changed.")
     ] = False,
@@ -173,15 +188,27 @@ def grade(
     """Grade a class: write grades.csv, a feedback page for each student, and a class report.
 
     Students' code is isolated from your files and the network. Exits with 1 if the grader failed
-    on a notebook or could not place a file, and with 2 if it could not start.
+    on a notebook or could not place or date a file, and with 2 if it could not start.
     """
     with plain_errors():
-        from seqbook_cli import grade as command
+        from seqbook_cli import teaching
 
-        options = command.Options(
-            assignment, student, roster, times, jobs, not no_isolation, again, scheduler
+        code = teaching.grade(
+            course,
+            submissions,
+            columns or [],
+            assignment=assignment,
+            student=student,
+            roster=roster,
+            times=times,
+            time=time,
+            replace=replace,
+            again=again,
+            jobs=jobs,
+            scheduler=scheduler,
+            no_isolation=no_isolation,
         )
-        raise typer.Exit(command.grade(submissions, course, options))
+        raise typer.Exit(code)
 
 
 @app.command(rich_help_panel=INSTRUCTORS)
@@ -195,22 +222,17 @@ def mark(
     When you end it with Ctrl-C, the marks go into grades.csv and the feedback.
     """
     with plain_errors():
-        from seqbook_cli import mark as command
+        from seqbook_cli import teaching
 
-        command.mark(course, port, browser)
-
-
-class Format(StrEnum):
-    CSV, CANVAS, MOODLE = "csv", "canvas", "moodle"
+        teaching.mark(course, port, browser)
 
 
 @app.command(rich_help_panel=INSTRUCTORS)
 def export(
     course: CourseOption,
     kind: Annotated[
-        Format,
-        typer.Option("--format", case_sensitive=False, help="csv has each exercise's points."),
-    ] = Format.CSV,
+        str, typer.Option("--format", help="canvas, moodle, or csv with each exercise's points.")
+    ] = "csv",
     assignment: Annotated[str | None, typer.Option(help="Only this assignment.")] = None,
     template: Annotated[
         Path | None,
@@ -218,6 +240,9 @@ def export(
     ] = None,
     column: Annotated[str | None, typer.Option(help="The assignment's title in Canvas.")] = None,
     out: Annotated[Path | None, typer.Option(help="By default, in COURSE/exports/.")] = None,
+    include_drafts: Annotated[
+        bool, typer.Option("--include-drafts", help="Also work that was never submitted in Moodle.")
+    ] = False,
 ) -> None:
     """Write the grades for Canvas, Moodle or a spreadsheet.
 
@@ -225,9 +250,12 @@ def export(
     work that was handed in has none.
     """
     with plain_errors():
-        from seqbook_cli import export as command
+        from seqbook_cli import teaching
 
-        raise typer.Exit(command.export(course, kind.value, assignment, template, column, out))
+        which = {"assignment": assignment, "include_drafts": include_drafts}
+        raise typer.Exit(
+            teaching.export(course, kind, template=template, column=column, out=out, **which)
+        )
 
 
 @app.command(rich_help_panel=INSTRUCTORS)
@@ -241,6 +269,18 @@ def withdraw(
     The notebook and its marks move to the course's history/.
     """
     with plain_errors():
-        from seqbook_cli import withdraw as command
+        from seqbook_cli import teaching
 
-        command.withdraw(course, student, assignment)
+        teaching.withdraw(course, student, assignment)
+
+
+@app.command(rich_help_panel=INSTRUCTORS)
+def restore(course: CourseOption) -> None:
+    """Put back the last backup of a gradebook that is lost or damaged.
+
+    What it replaces moves to the course's history/.
+    """
+    with plain_errors():
+        from seqbook_cli import teaching
+
+        teaching.restore(course)

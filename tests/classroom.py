@@ -5,11 +5,10 @@ import json
 from pathlib import Path
 
 import nbformat
+from nbgrader.api import Gradebook
 from typer.testing import CliRunner
 
 from grader.assignments.assignment import Assignment
-from grader.course import Course
-from grader.registration import open_with_nbgrader
 from seqbook_cli.main import app
 from tools.sample_class import solved
 
@@ -29,6 +28,12 @@ def toy(**answers):
 
 def blank():
     return json.loads(json.dumps(TOY.release))
+
+
+# With no written answer, so that a score is final at once: 7 of 10, and 6 with a slip.
+FINAL = json.dumps(toy(why="YOUR ANSWER HERE")).encode()
+SLIP = FINAL.replace(b"end + 1", b"end")
+RULES = 'timezone = "Europe/London"\n[toy]\ndue = "2026-01-15 17:00"\npercent_per_day = 10\n'
 
 
 def code(source):
@@ -62,12 +67,36 @@ def grades(course, assignment="toy"):
         return {r["student"]: r for r in csv.DictReader(table) if r["assignment"] == assignment}
 
 
+def rows(course, *columns):
+    return [tuple(row[column] for column in columns) for row in grades(course).values()]
+
+
+def table(folder, content):
+    """A new file each time."""
+    path = folder / f"table-{len(list(folder.glob('table-*')))}.csv"
+    path.write_text(content, encoding="utf-8")
+    return path
+
+
+def exported(course, kind, *options, exit_code=0):
+    """The rows of the file, and what was said."""
+    result = seqbook("export", "--course", course, "--format", kind, *options)
+    assert result.exit_code == exit_code, result.output
+    with (course / f"exports/toy-{kind}.csv").open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file)), result.output
+
+
 def feedback(course, student, assignment="toy"):
     return (course / "feedback" / student / assignment / f"{assignment}.html").read_text("utf-8")
 
 
+def nbgraders_gradebook(course):
+    """Through nbgrader's own classes, as its formgrader reads and writes it."""
+    return Gradebook(f"sqlite:///{course / 'gradebook.db'}", "seqbook")
+
+
 def mark(course, student, points, comment):
-    with open_with_nbgrader(Course(course)) as gradebook:
+    with nbgraders_gradebook(course) as gradebook:
         gradebook.find_grade("why", "toy", "toy", student).manual_score = points
         gradebook.find_comment("why", "toy", "toy", student).manual_comment = comment
         gradebook.db.commit()

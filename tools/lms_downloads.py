@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from grader.tables import as_csv
+from grader.students.tables import as_csv
 
 
 @dataclass(frozen=True)

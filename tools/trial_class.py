@@ -13,7 +13,7 @@ from pathlib import Path
 
 from grader.assignments.assignment import Assignment
 from grader.assignments.cells import check_cell_name, graded_cells
-from grader.tables import as_csv, as_number
+from grader.students.tables import as_csv, as_number
 from seqbook.files import write_atomically
 from tools import ROOT, lms_downloads
 from tools.damage import HARMLESS, PACKINGS, RUINOUS, as_bytes

@@ -17,10 +17,3 @@ def hand_out_hints(assignment: Assignment, folder: Path) -> None:
     elif not copy.is_file() or copy.read_bytes() != source.read_bytes():
         read_hints(source)  # so that its author sees an error, and the class does not
         write_atomically(copy, source.read_bytes())
-
-
-def adopt_hints(installed: Assignment, own: Assignment) -> None:
-    """Gives a course's copy the installed hints, if it has none and sets the same exercises."""
-    same_text = own.text("assignment.py") == installed.text("assignment.py")
-    if same_text and installed.text(FILE) and not (own.folder / FILE).exists():
-        write_atomically(own.folder / FILE, installed.text(FILE))

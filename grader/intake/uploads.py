@@ -1,6 +1,6 @@
 """Lists the files of a folder or zip file, with nested zip files opened as if they were folders.
 
-Only notebooks and LMS records are unpacked, and under numbers: a member's name is never a path.
+Files are unpacked only if they are needed, and under numbers: a member's name is never a path.
 """
 
 import contextlib
@@ -12,7 +12,7 @@ import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -26,7 +26,6 @@ MOST_NESTED_FILES = 50_000
 MOST_NESTED_GIGABYTES = 2
 MOST_DEPTH = 4
 
-_RECORDS = re.compile(r"submission_metadata\.yml|.*_attempt_[\d-]+\.txt")
 _UTF8_FLAG = 0x800
 # What zipfile raises for a damaged, encrypted or strangely compressed member.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, ValueError)
@@ -36,10 +35,15 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeErro
 class Upload:
     # The names of the folders and zip files that lead to it, and then its own.
     parts: tuple[str, ...]
-    # None for a file that was not unpacked, and for an empty folder, whose last part is "".
+    # The file, or the zip file of which it is a member. A folder's last part is "", and only
+    # one that is a zip file has a path.
     path: Path | None = None
+    member: zipfile.ZipInfo | None = None
     problem: str = ""
+    size: int = 0
+    # Its own date, and that of the outermost file of the download that holds it.
     saved: float = 0.0
+    arrived: float = 0.0
 
     @property
     def label(self) -> str:
@@ -48,38 +52,57 @@ class Upload:
 
 def is_notebook(name: str) -> bool:
     # Browsers sometimes save a notebook as NAME.ipynb.json or NAME.ipynb.txt.
-    return ".ipynb" in name.lower() and not _is_zip(name)
+    return ".ipynb" in name.lower() and not is_zip(name)
 
 
-def _is_zip(name: str) -> bool:
+def is_zip(name: str) -> bool:
     return name.lower().endswith(".zip")
 
 
-def list_uploads(place: Path, scratch: Path) -> list[Upload]:
-    if not place.exists():
-        raise SeqbookError(f"{place} does not exist.")
-    unpacker = _Unpacker(scratch)
-    if place.is_dir():
-        return list(unpacker.folder(place))
-    if is_notebook(place.name):
-        return [Upload((_text(place.name),), place)]
-    try:
-        with zipfile.ZipFile(place) as archive:
-            unpacker.spend(place.name, len(archive.infolist()), _wanted_bytes(archive))
-            return list(unpacker.members(archive, (), depth=1))
-    except _DAMAGE:
-        raise SeqbookError(
-            f"{place} is not a folder, a notebook or a whole zip file. If the download was cut "
-            "short, fetch it again; if it is another kind of archive, unpack it."
-        ) from None
-
-
-class _Unpacker:
+class Download:
     def __init__(self, scratch: Path) -> None:
         self._scratch = scratch
         self._files = self._bytes = self._written = 0
+        self._open: tuple[Path, zipfile.ZipFile] | None = None
 
-    def spend(self, name: str, files: int, size: int) -> None:
+    def list_files(self, place: Path) -> list[Upload]:
+        if not place.exists():
+            raise SeqbookError(f"{place} does not exist.")
+        place = place.absolute()
+        if place.is_dir():
+            # A link at the top is the instructor's. One further down may be a student's.
+            tops = _entries(place)
+            return [file for t in tops for file in self._walk(t, (_text(t.name),), t.resolve())]
+        if is_notebook(place.name):
+            return [_on_disk((_text(place.name),), place)]
+        try:
+            with zipfile.ZipFile(place) as archive:
+                self._spend(place.name, len(archive.infolist()), _wanted_bytes(archive))
+                return list(self._members(archive, place, (), depth=1))
+        except _DAMAGE:
+            raise SeqbookError(
+                f"{place} is not a folder, a notebook or a whole zip file. If the download was cut "
+                "short, fetch it again; if it is another kind of archive, unpack it."
+            ) from None
+
+    def list_folder(self, place: Path) -> list[Upload]:
+        """As one student's, so that no link leads out of it."""
+        return list(self._walk(place.absolute(), (place.name,), place.resolve())) * place.is_dir()
+
+    def unpacked(self, upload: Upload) -> Path | None:
+        """None for a file that cannot be read."""
+        if not (upload.member and upload.path):
+            return upload.path
+        if not self._open or self._open[0] != upload.path:
+            self._open = upload.path, zipfile.ZipFile(upload.path)
+        self._spend(upload.label, 0, upload.size)
+        return self._unpack(self._open[1], upload.member, upload.parts).path
+
+    def read(self, upload: Upload) -> bytes:
+        path = self.unpacked(upload)
+        return path.read_bytes() if path else b""
+
+    def _spend(self, name: str, files: int, size: int) -> None:
         self._files, self._bytes = self._files + files, self._bytes + size
         if self._files > MOST_FILES or self._bytes > MOST_GIGABYTES * 10**9:
             raise SeqbookError(
@@ -87,13 +110,8 @@ class _Unpacker:
                 f"{MOST_GIGABYTES} GB. Grade them in parts."
             )
 
-    def folder(self, place: Path) -> Iterator[Upload]:
-        for entry in _entries(place):
-            # A link at the top is the instructor's. One further down may be a student's.
-            yield from self._walk(entry, (_text(entry.name),), entry.resolve())
-
     def _walk(self, path: Path, parts: tuple[str, ...], top: Path) -> Iterator[Upload]:
-        self.spend(parts[0], 1, 0)
+        self._spend(parts[0], 1, 0)
         if path.is_symlink() and len(parts) > 1 and not _is_file_inside(path, top):
             yield Upload(parts, problem=f"{parts[-1]} is a link, which is not followed.")
         elif path.is_dir():
@@ -102,32 +120,34 @@ class _Unpacker:
                 yield from self._walk(entry, (*parts, _text(entry.name)), top)
         elif not path.is_file():
             yield Upload(parts, problem=f"{parts[-1]} is not an ordinary file.")
-        elif _is_zip(path.name):
-            yield from self._nested(path, parts, depth=1)
+        elif is_zip(path.name):
+            yield from self._nested(_on_disk(parts, path), path, depth=1)
         else:
-            yield Upload(parts, path, saved=path.stat().st_mtime)
+            yield _on_disk(parts, path)
 
-    def members(
-        self, archive: zipfile.ZipFile, above: tuple[str, ...], depth: int
+    def _members(
+        self, archive: zipfile.ZipFile, path: Path, above: tuple[str, ...], depth: int
     ) -> Iterator[Upload]:
         for member in archive.infolist():
-            if not (parts := _parts(member)):
+            if not (own := _parts(member)):
                 continue
+            parts = (*above, *own)
             if member.is_dir():
-                yield Upload((*above, *parts, ""))
-            elif not _is_wanted(parts[-1]):
-                yield Upload((*above, *parts))
+                yield Upload((*parts, ""))
+            elif not _is_wanted(own[-1]):
+                yield Upload(parts, path, member, size=member.file_size)
+            elif (file := self._unpack(archive, member, parts)).path and is_zip(own[-1]):
+                yield from self._nested(file, file.path, depth + 1)
             else:
-                yield from self._unpack(archive, member, (*above, *parts), depth)
+                yield file
 
     def _unpack(
-        self, archive: zipfile.ZipFile, member: zipfile.ZipInfo, parts: tuple[str, ...], depth: int
-    ) -> Iterator[Upload]:
+        self, archive: zipfile.ZipFile, member: zipfile.ZipInfo, parts: tuple[str, ...]
+    ) -> Upload:
         name = parts[-1]
         if member.file_size > _most_bytes(name):
             limit = f"{_most_bytes(name) // 10**6:,} MB"
-            yield Upload(parts, problem=f"{name} is over {limit}. Clear its outputs.")
-            return
+            return Upload(parts, problem=f"{name} is over {limit}. Clear its outputs.")
         self._written += 1
         path = self._scratch / str(self._written)
         try:
@@ -137,17 +157,13 @@ class _Unpacker:
         except (*_DAMAGE, OSError) as error:
             if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
                 raise  # our disk's fault, and not the student's
-            yield Upload(parts, problem=f"{name} is damaged or has a password.")
-            return
-        if _is_zip(name):
-            yield from self._nested(path, parts, depth + 1)
-            path.unlink()
-        else:
-            yield Upload(parts, path, saved=_saved(member))
+            return Upload(parts, problem=f"{name} is damaged or has a password.")
+        saved = _saved(member)
+        return Upload(parts, path, size=member.file_size, saved=saved, arrived=saved)
 
-    def _nested(self, path: Path, parts: tuple[str, ...], depth: int) -> Iterator[Upload]:
+    def _nested(self, file: Upload, path: Path, depth: int) -> Iterator[Upload]:
         """One student's zip file past a limit costs only that student."""
-        name = parts[-1]
+        parts, name = file.parts, file.parts[-1]
         try:
             with zipfile.ZipFile(path) as archive:
                 files, size = len(archive.infolist()), _wanted_bytes(archive)
@@ -157,13 +173,19 @@ class _Unpacker:
                     limits = f"{MOST_NESTED_FILES:,} files or {MOST_NESTED_GIGABYTES} GB"
                     problem = f"{name} holds more than {limits}."
                 else:
-                    self.spend("/".join(parts), files, size)
-                    yield Upload((*parts, ""))
-                    yield from self.members(archive, parts, depth)
+                    self._spend("/".join(parts), files, size)
+                    yield replace(file, parts=(*parts, ""))
+                    for inside in self._members(archive, path, parts, depth):
+                        yield replace(inside, arrived=file.arrived)
                     return
         except _DAMAGE:
             problem = f"{name} is cut short or is not a zip file."
-        yield Upload(parts, problem=problem)
+        yield replace(file, path=None, problem=problem)
+
+
+def _on_disk(parts: tuple[str, ...], path: Path) -> Upload:
+    facts = path.stat()
+    return Upload(parts, path, size=facts.st_size, saved=facts.st_mtime, arrived=facts.st_mtime)
 
 
 def _entries(folder: Path) -> list[Path]:
@@ -175,11 +197,11 @@ def _is_file_inside(link: Path, folder: Path) -> bool:
 
 
 def _is_wanted(name: str) -> bool:
-    return is_notebook(name) or _is_zip(name) or bool(_RECORDS.fullmatch(name))
+    return is_notebook(name) or is_zip(name)
 
 
 def _most_bytes(name: str) -> int:
-    return MOST_NESTED_GIGABYTES * 10**9 if _is_zip(name) else notebooks.MOST_MEGABYTES * 10**6
+    return MOST_NESTED_GIGABYTES * 10**9 if is_zip(name) else notebooks.MOST_MEGABYTES * 10**6
 
 
 def _wanted_bytes(archive: zipfile.ZipFile) -> int:

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from grader.course import Course
+from grader.store.folder import Folder
 from tests.classroom import (
     TOY,
     blank,
@@ -111,8 +111,8 @@ def test_a_known_student_without_work_on_a_collected_assignment_is_missing(cours
 def test_a_notebook_that_names_no_assignment_is_listed_until_it_is_placed(course, grade):
     files = {"a/Untitled.ipynb": {"cells": [code("x = 1")]}}
     assert "a/Untitled.ipynb: Its content matches no" in grade(files, exit_code=1)
-    grade(files, "--assignment", "toy")
-    assert grades(course)["a"]["auto_score"] == "0"
+    grade({"a/Untitled.ipynb": {"cells": [code(TOY.references["totals"])]}}, "--assignment", "toy")
+    assert grades(course)["a"]["auto_score"] == "1"
 
 
 def test_a_fault_of_ours_is_an_error_and_never_a_zero(course, grade):
@@ -189,12 +189,12 @@ def test_an_authors_slip_gets_a_plain_message(course, file, old, new, words):
 
 
 def test_two_runs_at_once_are_refused(course, grade):
-    with Course(course).locked():
+    with Folder(course).locked():
         assert "Another seqbook command" in grade({"a/toy.ipynb": toy()}, exit_code=2)
 
 
 def test_a_course_from_a_newer_release_is_refused(course, grade):
-    edit(course / "seqbook.json", '"format": 1', '"format": 2')
+    edit(course / "seqbook.json", '"format": 2', '"format": 3')
     assert "newer seqbook" in grade({"a/toy.ipynb": toy()}, exit_code=2)
 
 
@@ -242,23 +242,6 @@ def test_only_changed_work_is_run_again(course, grade):
     assert "2/2" in grade({"a/toy.ipynb": toy(), "b/toy.ipynb": WRONG}, "--again")
     (course / "secret.txt").write_text("another")
     assert "1/1" in grade({"a/toy.ipynb": toy()})
-
-
-def test_a_course_as_the_first_release_stored_it_opens_whole(course, grade):
-    grade({"a/toy.ipynb": WRONG})
-    mark(course, "a", 3, "Right")
-    first_fields = {"student", "assignment", "status", "file", "problem", "notes", "answers"}
-    first_fields |= {"written", "marked_work", "marked_file"}
-    path = course / "outcomes/a/toy/toy.json"
-    stored = json.loads(path.read_text())
-    path.write_text(json.dumps({name: stored[name] for name in first_fields}))
-    edit(course / "seqbook.json", ',\n   "earlier_setup_cells": []', "")
-    for added_since in ("deadlines.toml", "leftovers.json", "report.html"):
-        (course / added_since).unlink()
-    assert seqbook("export", "--course", course).exit_code == 0
-    assert (grades(course)["a"]["score"], "Right" in feedback(course, "a")) == ("9", True)
-    assert "Changed" not in grade({"a/toy.ipynb": WRONG})
-    assert grades(course)["a"]["score"] == "9"
 
 
 def test_withdrawn_work_leaves_the_grades_and_is_kept(course, grade):

@@ -7,9 +7,7 @@ import sys
 import pytest
 
 from grader.assignments.assignment import Assignment
-from grader.course import Course
-from grader.registration import open_with_nbgrader
-from tests.classroom import feedback, grades, hand_in, seqbook
+from tests.classroom import feedback, grades, hand_in, nbgraders_gradebook, seqbook
 from tools import ROOT
 from tools.sample_class import solved, with_mistakes
 
@@ -48,7 +46,7 @@ def nbgrader(course, *arguments):
 
 
 def code_scores(course):
-    with open_with_nbgrader(Course(course)) as gradebook:
+    with nbgraders_gradebook(course) as gradebook:
         return {s.student.id: s.code_score for s in gradebook.find_assignment(NAME).submissions}
 
 
@@ -62,7 +60,7 @@ def test_stock_nbgrader_works_on_the_same_folder_and_agrees(graded, tmp_path):
     course = shutil.copytree(graded, tmp_path / "course")
     nbgrader(course, "generate_feedback", NAME, "--force", "--student", "transposed")
     assert "Score:" in feedback(course, "transposed", NAME)
-    with open_with_nbgrader(Course(course)) as gradebook:
+    with nbgraders_gradebook(course) as gradebook:
         for student in EXPECTED:
             gradebook.remove_submission(NAME, student)
     nbgrader(course, "generate_assignment", NAME, "--force")

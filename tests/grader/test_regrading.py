@@ -7,13 +7,22 @@ from pathlib import Path
 
 import pytest
 
-from grader import grading, installation, reports
-from grader.course import Course
-from grader.registration import open_with_nbgrader
+from grader import installation
+from grader.pipeline import grading, publishing
 from grader.running.isolation.preloading import libraries_for
 from seqbook.checks.recording import read_recording
 from seqbook.running.child import clean_environment
-from tests.classroom import TOY, edit, feedback, grades, hand_in, mark, seqbook, toy
+from tests.classroom import (
+    TOY,
+    edit,
+    feedback,
+    grades,
+    hand_in,
+    mark,
+    nbgraders_gradebook,
+    seqbook,
+    toy,
+)
 from tools import ROOT
 from tools.benchmark.classes import write_class
 
@@ -26,12 +35,12 @@ def redone(course, grade, monkeypatch):
     """After a first run of `CLASS`: grades again, and returns who was run and who got a page."""
     grade(CLASS)
     run, pages = [], []
-    store, render = grading.Grader._store, reports.render
+    store, render = grading.Grader._store, publishing.feedback_page
     monkeypatch.setattr(
-        grading.Grader, "_store", lambda *given: run.append(given[3].student) or store(*given)
+        grading.Grader, "_store", lambda *given: run.append(given[1].student) or store(*given)
     )
     monkeypatch.setattr(
-        reports, "render", lambda *a, **k: pages.append(k["standing"].student) or render(*a, **k)
+        publishing, "feedback_page", lambda *given: pages.append(given[0].student) or render(*given)
     )
 
     def again(files=CLASS):
@@ -117,7 +126,7 @@ def test_nbgrader_reads_what_we_wrote_as_its_own(course, grade):
     grade(CLASS)
     mark(course, "b", 2, "Nearly")
     grade(CLASS, "--again")
-    with open_with_nbgrader(Course(course)) as gradebook:
+    with nbgraders_gradebook(course) as gradebook:
         gradebook.add_student("theirs")
         with gradebook.db.no_autoflush:
             theirs = gradebook.add_submission("toy", "theirs").notebooks[0]

@@ -5,9 +5,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from grader.course import Course
-from grader.registration import open_with_nbgrader
 from seqbook.cores import usable_cores
+from tests.classroom import nbgraders_gradebook
 from tools.benchmark.classes import BACKPROP, has_feedback, scores_in, write_class
 from tools.benchmark.timing import SCRIPTS, Report, seqbook, timed
 
@@ -45,7 +44,7 @@ def _nbgrader(folder: Path, students: list[str], tuned: bool) -> tuple[float, di
         list(pool.map(grade, courses))
     seconds, scores = time.perf_counter() - started, {}
     for course in courses:
-        with open_with_nbgrader(Course(course)) as gradebook:
+        with nbgraders_gradebook(course) as gradebook:
             for each in gradebook.assignment_submissions(BACKPROP.name):
                 if has_feedback(course, each.student_id):
                     scores[each.student_id] = each.code_score

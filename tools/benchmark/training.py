@@ -4,7 +4,6 @@ from pathlib import Path
 
 from grader.assignments.assignment import Assignment
 from grader.course import Course
-from grader.outcome import Outcomes
 from seqbook.cores import usable_cores
 from tools import ROOT
 from tools.benchmark.classes import write_work
@@ -27,7 +26,8 @@ def compare(folder: Path, size: int, report: Report) -> None:
             f"{together.seconds:.1f} s, with the cores {together.busy:.0%} busy"
         )
         # A verdict on training quotes the accuracy to four digits.
-        verdicts = [[a.verdict for a in o.answers.values()] for o in Outcomes(Course(course))]
+        results = [grade.result for grade in Course(course).grades() if grade.result]
+        verdicts = [[answer.verdict for answer in each.answers.values()] for each in results]
         passed = {verdict.status for verdict in verdicts[0]} == {"passed"}
         same = all(each == verdicts[0] for each in verdicts)
         report.target("all pass, with the same accuracy as alone", passed and same)

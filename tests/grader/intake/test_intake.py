@@ -5,17 +5,19 @@ import json
 import sqlite3
 import zipfile
 from datetime import UTC, datetime
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from grader.cache import Cache
-from grader.course import Course
 from grader.intake import uploads
-from grader.intake.batch import take_in
-from grader.intake.reading import Reader
-from grader.intake.senders import sort_by_student, usable_id
+from grader.intake.owners import Owners
+from grader.intake.selection import Selection
+from grader.records import Leftovers, usable_id
+from grader.store.folder import Folder
 from seqbook.errors import SeqbookError
 from tests.classroom import TOY, blank, cell, hand_in, toy
 from tools import ROOT
@@ -30,9 +32,9 @@ BACKPROP = as_bytes(solved(type(TOY)(ROOT / "solutions/01_backprop")))
 
 @pytest.fixture(scope="module")
 def read(toy_course_template, tmp_path_factory):
-    course = Course(toy_course_template)
+    course = Folder(toy_course_template)
     recordings = {name: course.recording(name) for name in course.assignments()}
-    reader = Reader(recordings, Cache(sqlite3.connect(":memory:")))
+    cache = Cache(sqlite3.connect(":memory:"))
 
     def run(download, as_folder=False, assignment=None):
         folder = tmp_path_factory.mktemp("intake")
@@ -42,8 +44,13 @@ def read(toy_course_template, tmp_path_factory):
         else:
             place = folder / "download.zip"
             place.write_bytes(download if isinstance(download, bytes) else zipped(download))
-        files = sort_by_student(uploads.list_uploads(place, scratch), in_archive=not as_folder)
-        batch = take_in(files, reader, assignment)
+        opened = uploads.Download(scratch)
+        owners = Owners(opened, recordings, None)
+        owners.sort(opened.list_files(place), in_archive=not as_folder)
+        leftovers = Leftovers(unplaced=owners.unplaced)
+        selection = Selection(recordings, opened, cache, leftovers)
+        works = selection.choose(owners.files, assignment, lambda works: [0] * len(works))
+        batch = SimpleNamespace(submissions=works, **dict(leftovers))
         assert {path.name for path in folder.iterdir()} == {"scratch", place.name}
         return batch
 
@@ -51,7 +58,7 @@ def read(toy_course_template, tmp_path_factory):
 
 
 def chosen(batch):
-    return {s.student: s.problem or s.path.read_bytes() for s in batch.submissions}
+    return {s.student: s.problem or Path(s.notebook).read_bytes() for s in batch.submissions}
 
 
 @pytest.mark.parametrize("as_folder", [False, True])
@@ -73,6 +80,24 @@ def chosen(batch):
             "pupil_1",
             {"lms": "blackboard", "handed_in": datetime(2026, 1, 15, 16, 59, 1)},
         ),
+        ("นักเรียนหนึ่ง_501_9001_toy.ipynb", "501", {"lms": "canvas"}),
+        ("छात्रदो_502_9002_toy.ipynb", "502", {"lms": "canvas"}),
+        ("team_1_501_9001_toy.ipynb", "501", {"name": "team_1"}),
+        ("team_2_LATE_503_9003_toy.ipynb", "503", {"name": "team_2", "late": True}),
+        ("team_1_501_9001_01_backprop.ipynb", "501", {"name": "team_1"}),
+        ("pupil_501_9001_20271234_toy.ipynb", "501", {"name": "pupil"}),
+        ("pupil_7_9001_10_toy.ipynb", "7", {"name": "pupil"}),
+        ("Default group_assignsubmission_file/toy.ipynb", "Default group", {"key": ""}),
+        (
+            "1001-77 - Élève Un - Nov 14, 2026 905 AM/toy.ipynb",
+            "1001",
+            {"lms": "brightspace", "name": "Élève Un", "handed_in": datetime(2026, 11, 14, 9, 5)},
+        ),
+        (
+            "1001-77 - Team A - Élève Un - 14 novembre, 2026 2205 - toy.ipynb",
+            "1001",
+            {"name": "Team A - Élève Un", "handed_in": datetime(2026, 11, 14, 22, 5)},
+        ),
         ("x[1] +/deep/toy.ipynb", "x[1] +", {"lms": ""}),
         ("pupil.ipynb", "pupil", {}),
     ],
@@ -80,7 +105,7 @@ def chosen(batch):
 def test_a_name_tells_whose_work_it_is(read, name, student, details, as_folder):
     (submission,) = read({name: WORK}, as_folder).submissions
     assert (submission.student, submission.assignment, submission.attempted) == (student, "toy", 3)
-    assert submission.sender.model_dump().items() >= details.items()
+    assert submission.receipt.model_dump().items() >= details.items()
 
 
 @pytest.mark.parametrize("download", [canvas_download, moodle_download])
@@ -91,7 +116,7 @@ def test_namesakes_stay_apart_however_they_pack_their_work(read, download):
     )
     assert [s.attempted for s in batch.submissions] == [3] * len(PACKINGS) + [0] * len(RUINOUS)
     assert all(s.problem and s.assignment == "toy" for s in batch.submissions[len(PACKINGS) :])
-    assert (len(batch.passed_over), len(batch.unused), batch.unplaced) == (1, 2, [])
+    assert (len(batch.passed_over), len(batch.unused), batch.unplaced) == (1, 1, [])
 
 
 @pytest.mark.parametrize("download", [canvas_download, moodle_download])
@@ -137,7 +162,7 @@ def test_blackboards_last_attempt_with_answers_counts(read):
         files | {f"{stem.format(12)}.txt": "Name: Élève Un (s_7)\r\nAssignment: HW_1".encode()}
     )
     assert chosen(batch) == {"s_7": LESS}
-    assert (batch.submissions[0].sender.name, len(batch.passed_over)) == ("Élève Un", 2)
+    assert (batch.submissions[0].receipt.name, len(batch.passed_over)) == ("Élève Un", 2)
 
 
 def test_gradescopes_record_names_groups_and_keeps_shared_ids_apart(read):
@@ -152,7 +177,7 @@ def test_gradescopes_record_names_groups_and_keeps_shared_ids_apart(read):
     files = {f"export/submission_{n}/toy.ipynb": w for n, w in [(1, WORK), (2, LESS), (3, BLANK)]}
     batch = read(files | {"export/submission_metadata.yml": f"---\n{record}".encode()})
     assert chosen(batch) == {"007": WORK, "b@x.org": WORK, "c@x.org": LESS, "d@x.org": BLANK}
-    assert batch.submissions[0].sender.handed_in == datetime(2026, 1, 15, 16, 0, 0, 123456, UTC)
+    assert batch.submissions[0].receipt.handed_in == datetime(2026, 1, 15, 16, 0, 0, 123456, UTC)
     assert not batch.unplaced
 
 
@@ -174,7 +199,7 @@ def test_a_download_with_two_assignments_must_be_told_which(read):
 
 def test_the_same_file_in_a_later_attempt_keeps_its_first_time(read):
     batch = read({f"HW_s_attempt_2026-01-{day}-10-00-00_toy.ipynb": WORK for day in (11, 14)})
-    assert batch.submissions[0].sender.handed_in == datetime(2026, 1, 11, 10)
+    assert batch.submissions[0].receipt.handed_in == datetime(2026, 1, 11, 10)
 
 
 def test_a_file_that_is_nobodys_is_listed(read):
@@ -188,7 +213,7 @@ def test_a_file_that_is_nobodys_is_listed(read):
 def test_names_that_climb_out_are_never_paths(read):
     batch = read({"../../a/toy.ipynb": WORK, "/b/../../toy.ipynb": LESS, "c\\toy.ipynb": BLANK})
     assert chosen(batch) == {"a": WORK, "b": LESS, "c": BLANK}
-    assert {s.path.parent.name for s in batch.submissions} == {"scratch"}
+    assert {Path(s.notebook).parent.name for s in batch.submissions} == {"scratch"}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp437"])
@@ -210,7 +235,9 @@ def test_a_damaged_member_costs_only_its_student(read):
 def test_a_students_link_to_a_file_elsewhere_is_not_followed(toy_course_template, tmp_path):
     (tmp_path / "a").mkdir()
     (tmp_path / "a/toy.ipynb").symlink_to(toy_course_template / "source/toy/toy.ipynb")
-    found = [upload for upload in uploads.list_uploads(tmp_path, tmp_path) if upload.parts[-1]]
+    found = [
+        upload for upload in uploads.Download(tmp_path).list_files(tmp_path) if upload.parts[-1]
+    ]
     assert [(u.path, u.problem) for u in found] == [
         (None, "toy.ipynb is a link, which is not followed.")
     ]
@@ -236,7 +263,7 @@ def test_a_download_past_a_limit_is_refused_before_anything_is_unpacked(
     monkeypatch.setattr(uploads, limit, value)
     (path := tmp_path / "class.zip").write_bytes(zipped({"a/t.ipynb": WORK, "b/t.ipynb": WORK}))
     with pytest.raises(SeqbookError, match="Grade them in parts"):
-        uploads.list_uploads(path, tmp_path)
+        uploads.Download(tmp_path).list_files(path)
     assert list(tmp_path.iterdir()) == [path]
 
 

@@ -85,7 +85,7 @@ def test_canvas_by_its_ids(export, tmp_path):
     assert "(50003), toy: unreadable" in output
     with zipfile.ZipFile(tmp_path / "toy-canvas-feedback.zip") as pages:
         assert len(pages.namelist()) == 2
-        assert b"Nearly" in pages.read("namesame_50000_7000000_feedback-toy.html")
+        assert b"Nearly" in pages.read("namesame_50000_7000000_feedback-toy.ipynb")
 
 
 def test_canvas_into_its_own_gradebook_touches_one_column(export):

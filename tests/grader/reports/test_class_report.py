@@ -6,7 +6,7 @@ import pytest
 
 from grader.assignments.assignment import Assignment
 from grader.assignments.cells import graded_cells
-from grader.similarity import Comparison, skeletons
+from grader.reports.similarity import Comparison, skeletons
 from tests.classroom import TOY, blank, grades, seqbook, toy
 from tools import ROOT, trial_class
 
@@ -48,7 +48,7 @@ def test_the_report_says_who_needs_attention_and_what_went_wrong(course, grade):
         "<i>c/toy.ipynb": blank(),
         "d/toy.ipynb": b"{",
     }
-    grade(files | {"a/notes.pdf": b"", "stray.pdf": b""}, exit_code=1)
+    grade(files | {"d/notes.pdf": b"", "stray.pdf": b""}, exit_code=1)
     page = (course / "report.html").read_text()
     assert "<i>" not in page
     words = " ".join(re.sub(r"<[^>]+>", " ", page).split())
@@ -60,7 +60,7 @@ def test_the_report_says_who_needs_attention_and_what_went_wrong(course, grade):
         "totals 0 2 1 2 × ",
         "stops one number early",
         "stray.pdf: its name does not say whose it is",
-        "a/notes.pdf",
+        "d/notes.pdf",
     ]:
         assert expected in words
     assert grades(course)["a"]["auto_score"] == "6"

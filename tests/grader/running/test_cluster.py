@@ -13,7 +13,7 @@ import psutil
 import pytest
 from distributed import Client
 
-from grader import grading
+from grader.pipeline import grading
 from tests.classroom import TOY, code, feedback, grades, hand_in, seqbook, toy, with_cells
 from tools import ROOT
 

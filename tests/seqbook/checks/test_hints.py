@@ -9,12 +9,21 @@ import pytest
 
 from grader.assignments.assignment import assignments_in
 from grader.assignments.cells import check_cell_name
-from grader.course import Course
-from grader.registration import open_with_nbgrader
 from seqbook.checks import check
 from seqbook.checks.hints import SUFFIX, read_hints
 from seqbook.checks.notebook import NotPassed
-from tests.classroom import TOY, cell, code, feedback, grades, hand_in, seqbook, toy, with_cells
+from tests.classroom import (
+    TOY,
+    cell,
+    code,
+    feedback,
+    grades,
+    hand_in,
+    nbgraders_gradebook,
+    seqbook,
+    toy,
+    with_cells,
+)
 from tools import ROOT
 
 ASSIGNMENTS = assignments_in(ROOT / "solutions")
@@ -136,6 +145,6 @@ def test_a_hint_left_in_a_notebook_is_harmless_in_stock_nbgrader(course):
     cell(notebook, check_cell_name("fit"))["source"] = asking  # which raises nothing
     hand_in(course, {"submitted/ann/toy/toy.ipynb": notebook})
     subprocess.run([sys.executable, "-m", "nbgrader", "autograde", "toy"], cwd=course, check=True)
-    with open_with_nbgrader(Course(course)) as gradebook:
+    with nbgraders_gradebook(course) as gradebook:
         assert gradebook.find_submission("toy", "ann").code_score == 3
     assert "Stuck" not in (course / "autograded/ann/toy/toy.ipynb").read_text("utf-8")

@@ -1,0 +1,109 @@
+"""Finds the files that go with a notebook: those that it may use, and those for a marker."""
+
+import contextlib
+from pathlib import Path, PurePosixPath
+
+from grader.intake.owners import Files
+from grader.intake.uploads import Download, Upload, is_zip
+from grader.records import EXCHANGE_FILES, TIMESTAMP, Receipt, Submission
+from grader.students.times import read_time
+from seqbook.digests import short_digest
+from seqbook.errors import SeqbookError
+from seqbook.running.files import files_for
+from seqbook.running.notebooks import read_notebook
+
+_WRITTEN = {".pdf", ".doc", ".docx", ".odt", ".rtf", ".pages"}
+# These hold an answer less often, and count only if they go with the notebook.
+_MAY_BE_WRITTEN = {
+    ".txt",
+    ".md",
+    ".tex",
+    ".html",
+    ".htm",
+    ".png",
+    ".jpg",
+    ".jpeg",
+    ".heic",
+    ".webp",
+}
+_MOST_DOCUMENT_BYTES, _MOST_DOCUMENTS = 50 * 10**6, 20
+_MOST_NAME_BYTES, _MOST_PATH_BYTES = 200, 800
+
+
+def with_attachments(
+    work: Submission, files: Files, download: Download
+) -> tuple[Submission, set[str]]:
+    """Also returns the labels of the uploads that are used."""
+    others = _by_path(work, files)
+    if not others or work.problem:
+        return work, set()
+    sizes = {path: upload.size for path, (_, upload) in others.items()}
+    chosen = files_for(read_notebook(Path(work.notebook)), work.file, sizes)
+    far = [p for p in sizes if _suffix(p) in _WRITTEN and sizes[p] < _MOST_DOCUMENT_BYTES]
+    far = [path for path in far if path not in chosen.values()][:_MOST_DOCUMENTS]
+    chosen |= {
+        PurePosixPath(path).name: path for path in far if PurePosixPath(path).name not in chosen
+    }
+    if not _is_from_exchange(work):
+        chosen = {name: path for name, path in chosen.items() if name not in EXCHANGE_FILES}
+    found = {
+        n: file for n in _storable(chosen) if (file := download.unpacked(others[chosen[n]][1]))
+    }
+    digests = {n: short_digest(f.read_bytes()) for n, f in found.items() if n not in EXCHANGE_FILES}
+    work = work.but(
+        files={name: str(file) for name, file in found.items()},
+        files_digest=short_digest(repr(sorted(digests.items())).encode()) if digests else "",
+        documents={name: digest for name, digest in digests.items() if _is_document(name)},
+    )
+    # Work is complete when the last of its files has come.
+    last = max([work.receipt, *(others[chosen[n]][0] for n in found)], key=lambda r: r.attempt)
+    work = work.but(handed_in=last.handed_in, order=last.order, attempt=last.attempt)
+    if TIMESTAMP in found:
+        with contextlib.suppress(SeqbookError):  # its time is then not known
+            stamp = found[TIMESTAMP].read_text("utf-8", errors="replace")
+            work = work.but(handed_in=read_time(stamp.strip(), TIMESTAMP))
+    return work, {others[chosen[name]][1].label for name in found}
+
+
+def _by_path(work: Submission, files: Files) -> dict[str, tuple[Receipt, Upload]]:
+    """As they would lie if zip files beside the notebook were unpacked there, and also kept.
+
+    Of one name, the notebook's own attempt counts, and then the nearest before it.
+    """
+    own, holders = work.receipt.attempt, work.file.split("/")
+    found = {}
+    for receipt, upload in sorted(
+        files, key=lambda file: (file[0].attempt <= own, file[0].attempt)
+    ):
+        if upload.path and upload.label and upload.label != work.file:
+            *folders, name = upload.label.split("/")
+            kept = [f for n, f in enumerate(folders) if not is_zip(f) or holders[n : n + 1] == [f]]
+            if upload.parts[-1] or name not in holders:
+                found["/".join([*kept, name])] = receipt, upload
+    found.pop(work.file, None)
+    return found
+
+
+def _is_from_exchange(work: Submission) -> bool:
+    """Anywhere else, a file of that name is the student's own, and could hold any time."""
+    return not work.receipt.lms and work.file.split("/")[:-1] == [work.assignment]
+
+
+def _storable(names: dict[str, str]) -> list[str]:
+    """A zip file may hold names that no folder could."""
+    folders = {str(folder) for name in names for folder in PurePosixPath(name).parents}
+    return [
+        name
+        for name in names
+        if name not in folders
+        and len(encoded := name.encode(errors="replace")) <= _MOST_PATH_BYTES
+        and max(map(len, encoded.split(b"/"))) <= _MOST_NAME_BYTES
+    ]
+
+
+def _is_document(name: str) -> bool:
+    return _suffix(name) in _WRITTEN | _MAY_BE_WRITTEN and name != "requirements.txt"
+
+
+def _suffix(path: str) -> str:
+    return "." + path.rpartition(".")[2].lower()

@@ -1,0 +1,260 @@
+"""Chooses, for each student and assignment, the one notebook that counts."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from grader.cache import Cache
+from grader.intake.attachments import with_attachments
+from grader.intake.owners import Files
+from grader.intake.uploads import Download, Upload, is_notebook, is_zip
+from grader.records import Leftovers, Receipt, Submission
+from seqbook.checks.recording import Recording
+from seqbook.digests import short_digest
+from seqbook.errors import SeqbookError
+from seqbook.running.notebooks import Notebook, Unreadable, read_notebook, readable_bytes
+from seqbook.running.work import assignment_of, defines, find_work
+
+# More answered folders or files than these, for one assignment, are a class and not a student.
+_MOST_FOLDERS, _MOST_FILES = 3, 12
+
+# Runs notebooks, and returns each one's points for the exercises.
+Scorer = Callable[[list[Submission]], list[float]]
+
+
+class _Content(NamedTuple):
+    is_chapter: bool = False
+    assignment: str = ""
+    attempted: int = 0
+    wrote: bool = False
+    is_foreign: bool = False
+
+
+class Selection:
+    def __init__(
+        self,
+        recordings: dict[str, Recording],
+        download: Download,
+        cache: Cache,
+        leftovers: Leftovers,
+    ) -> None:
+        self._recordings, self._download, self._cache = recordings, download, cache
+        self._leftovers = leftovers
+        self._releases = [recording.source_digest for recording in recordings.values()]
+
+    def choose(
+        self, files: dict[str, Files], fallback: str | None, score: Scorer
+    ) -> list[Submission]:
+        """`fallback` is the assignment for notebooks whose content does not tell."""
+        found = [work for each in files.items() for work in self._notebooks(*each, fallback)]
+        _refuse_wrong_level(found, set(self._recordings))
+        groups, used = [], set[tuple[str, str]]()
+        for (student, _), rivals in sorted(self._rivals(found, fallback).items()):
+            attached = [with_attachments(work, files[student], self._download) for work in rivals]
+            groups.append(sorted((work for work, _ in attached), key=_rank, reverse=True))
+            used |= {(student, label) for _, labels in attached for label in labels}
+        # A draft may answer more exercises than the final version, so only running them can tell.
+        contested = [work for group in groups for work in _contenders(group)]
+        scores = dict(zip(map(id, contested), score(contested), strict=True))
+        used |= {(work.student, work.file) for work in found}
+        self._leftovers.unused += [
+            f"{student}/{upload.label}"
+            for student, uploads in files.items()
+            for _, upload in uploads
+            if upload.parts[-1] and (student, upload.label) not in used
+        ]
+        return [self._best(group, scores) for group in groups]
+
+    def _notebooks(self, student: str, files: Files, fallback: str | None) -> list[Submission]:
+        """Or one entry that says what the student handed in instead."""
+        found = [
+            work
+            for receipt, upload in files
+            if is_notebook(upload.parts[-1]) or (upload.problem and is_zip(upload.parts[-1]))
+            if (work := self._notebook(student, receipt, upload, fallback))
+        ]
+        names = [upload.label for _, upload in files if upload.parts[-1]]
+        holds = f"only {', '.join(names[:5])}" if names else "the folder is empty"
+        last = max((receipt for receipt, _ in files), key=lambda r: r.order, default=Receipt())
+        problem = f"There is no assignment notebook: {holds}."
+        return found or [Submission(student=student, assignment="", receipt=last, problem=problem)]
+
+    def _notebook(
+        self, student: str, receipt: Receipt, upload: Upload, fallback: str | None
+    ) -> Submission | None:
+        """None for a chapter."""
+        label = upload.label
+        named = max(
+            (n for n in self._recordings if n.lower() in label.lower()), key=len, default=""
+        )
+        work = Submission(student=student, assignment=named, receipt=receipt, file=label)
+        work = work.but(saved=upload.arrived, edited=upload.saved)
+        try:
+            if not upload.path:
+                raise Unreadable(upload.problem)
+            digest = short_digest(readable_bytes(upload.path, upload.parts[-1]))
+            work = work.but(notebook=str(upload.path), notebook_digest=digest)
+            return self._read(work, otherwise="" if fallback else named)
+        except Unreadable as error:
+            return work.but(problem=str(error))
+
+    def _read(self, work: Submission, otherwise: str) -> Submission | None:
+        def content() -> _Content:
+            notebook = read_notebook(Path(work.notebook), work.file.rpartition("/")[2])
+            return _content_of(notebook, self._recordings, otherwise)
+
+        key = "content", self._releases, work.notebook_digest, otherwise
+        is_chapter, assignment, attempted, wrote, is_foreign = self._cache.cached(
+            _Content, key, content
+        )
+        if is_foreign:
+            problem = f"{work.file} is not {assignment}: it has none of its exercises or its text."
+            return work.but(assignment=assignment, problem=problem, guessed=True)
+        return (
+            None
+            if is_chapter
+            else work.but(assignment=assignment, attempted=attempted, wrote=wrote)
+        )
+
+    def _rivals(
+        self, found: list[Submission], fallback: str | None
+    ) -> dict[tuple[str, str], list[Submission]]:
+        collected, rivals = _collected(found, fallback), defaultdict(list)
+        working = {work.student for work in found if work.attempted}
+        strays = [work for work in found if not work.assignment]
+        for work in (work for work in found if work.assignment):
+            is_elsewhere = work.assignment not in collected
+            if is_elsewhere and work.receipt.lms:  # an LMS's download is for one assignment
+                wrong = f"{work.file} is for {work.assignment}, which is not being collected."
+                strays.append(work.but(problem=wrong, attempted=0))
+            elif is_elsewhere and not (work.attempted or work.problem) and work.student in working:
+                # Someone who hands in their whole folder hands in next week's blank notebooks too.
+                self._leftovers.passed_over.append(
+                    f"{work.title}: untouched, and not being collected"
+                )
+            else:
+                rivals[work.key].append(work)
+        for stray in strays:
+            for guess in self._guesses(stray, {fallback} if fallback else collected, rivals):
+                rivals[guess.key].append(guess)
+        return rivals
+
+    def _guesses(
+        self,
+        stray: Submission,
+        collected: set[str],
+        rivals: dict[tuple[str, str], list[Submission]],
+    ) -> list[Submission]:
+        """Places a file that names no assignment, wherever its student has nothing better."""
+        gaps = [
+            assignment
+            for assignment in sorted(collected)
+            if not any(
+                r.attempted and not r.guessed for r in rivals.get((stray.student, assignment), [])
+            )
+        ]
+        if collected and not gaps:
+            why = stray.problem or "answers no assignment"
+            self._leftovers.passed_over.append(f"{stray.title}: {why}")
+        elif len(collected) == 1 or (stray.problem and gaps):
+            guesses = [stray.but(assignment=assignment, guessed=True) for assignment in gaps]
+            return [g if g.problem else self._read(g, g.assignment) or g for g in guesses]
+        else:
+            why = stray.problem or "Its content matches no assignment."
+            self._leftovers.unplaced.append(
+                f"{stray.title}: {why} Say which it is for with --assignment."
+            )
+        return []
+
+    def _best(self, group: list[Submission], scores: dict[int, float]) -> Submission:
+        """The first of equals, which is the one of highest rank."""
+        best = max(group, key=lambda work: scores.get(id(work), -1))
+        for other in (other for other in group if other is not best):
+            why = f"{other.problem} {best.file} was taken instead".strip()
+            if best.receipt.handed_in != other.receipt.handed_in:
+                why += f", from the attempt of {best.receipt.handed_in}"
+            elif scores.get(id(other), float("inf")) < scores.get(id(best), 0):
+                why += ", since it scores higher"
+            self._leftovers.passed_over.append(f"{other.title}: {why}")
+        if written := next(
+            (w for w in group if w.wrote and not best.wrote and best.attempted), None
+        ):
+            name = f"other-notebook-{written.notebook_digest[:8]}.ipynb"
+            documents = best.documents | {name: written.notebook_digest}
+            best = best.but(files=best.files | {name: written.notebook}, documents=documents)
+        times = [w.receipt.handed_in for w in group if w.version == best.version != ""]
+        return best.but(handed_in=min(filter(None, times), default=best.receipt.handed_in))
+
+
+def _content_of(notebook: Notebook, recordings: dict[str, Recording], otherwise: str) -> _Content:
+    if notebook.is_chapter:
+        return _Content(is_chapter=True)
+    if not (name := (told := assignment_of(notebook, recordings.values())) or otherwise):
+        return _Content()
+    recording, work = recordings[name], find_work(notebook, recordings[name])
+    texts = [recording.title, *(question.prompt.strip() for question in recording.questions)]
+    is_ours = (
+        told
+        or work.attempted
+        or any(
+            any(defines(cell.source, exercise.name) for exercise in recording.exercises)
+            or any(text in cell.source for text in [f'check("{name}"', *texts])
+            for cell in notebook.cells
+        )
+    )
+    wrote = any(work.written.values()) or any(work.pictures.values())
+    return _Content(False, name, len(work.attempted), wrote, not is_ours)
+
+
+def _rank(work: Submission) -> tuple[float, ...]:
+    """The last attempt that has answers comes first. A damaged file may hold more than a blank."""
+    attempt = work.receipt.attempt if work.attempted else 0
+    kind = bool(work.attempted), bool(work.problem), not work.guessed, work.wrote
+    return attempt, *kind, work.attempted, work.receipt.order, work.edited
+
+
+def _contenders(ranked: list[Submission]) -> list[Submission]:
+    same = [w for w in ranked if w.attempted and w.receipt.attempt == ranked[0].receipt.attempt]
+    return same[:_MOST_FILES] if len({work.notebook_digest for work in same}) > 1 else []
+
+
+def _collected(found: list[Submission], fallback: str | None) -> set[str]:
+    """The assignments that someone has answered. An LMS's download is for just one."""
+    answered = Counter(name for _, name in {work.key for work in found if work.attempted})
+    if not answered:
+        return {work.assignment for work in found if work.assignment}
+    if not any(work.receipt.lms for work in found):
+        return set(answered)
+    common = sorted(name for name, count in answered.items() if 2 * count >= max(answered.values()))
+    if fallback in answered or (not fallback and len(common) == 1):
+        return {fallback or common[0]}
+    raise SeqbookError(
+        f"This download has answers to {' and '.join(common)}. Say with --assignment which it is "
+        "for, so that no other assignment's work is replaced."
+    )
+
+
+def _refuse_wrong_level(found: list[Submission], assignments: set[str]) -> None:
+    """A folder one level too high or too low would merge students, or invent some."""
+    students = {work.student for work in found}
+    if misnamed := students & assignments:
+        raise SeqbookError(
+            f"{min(misnamed)} is an assignment and not a student. Name the folder that has a "
+            "folder for each student, or say whose work this is with --student."
+        )
+    answers: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for work in (work for work in found if work.attempted and not work.receipt.lms):
+        answers[work.key].append(work.file)
+    for (student, _), labels in answers.items():
+        below = [
+            re.sub(rf"^{re.escape(student)}\.zip/({re.escape(student)}/)?", "", x) for x in labels
+        ]
+        folders = {label.partition("/")[0] for label in below if "/" in label}
+        if len(folders) > (_MOST_FOLDERS if len(students) > 1 else 1) or len(labels) > _MOST_FILES:
+            raise SeqbookError(
+                f"{student} would be one student, but many files or folders in it answer the same "
+                "assignment. If those are the students, grade that folder by itself; if not, "
+                "remove all but one."
+            )

@@ -1,0 +1,1 @@
+"""The steps of `Course`, which join the stages: collect, grade, publish and export."""

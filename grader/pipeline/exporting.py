@@ -1,0 +1,124 @@
+"""Writes the grades, and a zip file of feedback, in the form that an LMS or a spreadsheet takes."""
+
+import io
+import time
+import zipfile
+from pathlib import Path
+from typing import NamedTuple
+
+from grader.lms import SYSTEMS
+from grader.lms.base import LMS, Export, ExportOptions
+from grader.pipeline.collecting import fill_in_times
+from grader.pipeline.publishing import publish
+from grader.pipeline.workspace import Workspace
+from grader.records import Grade
+from grader.reports.feedback import feedback_notebook
+from grader.reports.spreadsheet import grade_rows
+from grader.students.roster import Roster
+from grader.students.tables import as_csv, read_table
+from seqbook.errors import SeqbookError
+
+
+class _Uploaded(NamedTuple):
+    """When an assignment was last exported to an LMS, and what that export left for the next."""
+
+    time: float = 0.0
+    rows: dict[str, tuple[str, str]] = {}  # noqa: RUF012
+
+
+def export(
+    space: Workspace,
+    kind: str,
+    assignment: str | None,
+    template: Path | None,
+    out: Path | None,
+    column: str | None,
+    include_drafts: bool,
+) -> Export:
+    systems = {name: system for name, system in SYSTEMS.items() if system.imports_grades}
+    if kind not in (formats := ["csv", *sorted(systems)]):
+        raise SeqbookError(f"There is no format {kind}: {', '.join(formats)}.")
+    space.require_whole_download()
+    space.require_assignment(assignment)
+    folder, system, sheet = space.folder, systems.get(kind), None
+    with space.gradebook.transaction():
+        if system:
+            assignment, sheet = _assignment_and_sheet(space, system, assignment, template)
+        fill_in_times(space)
+    everyone, _, warnings = publish(space)
+    if not (grades := [grade for grade in everyone if assignment in (None, grade.assignment)]):
+        raise SeqbookError(f"Nothing has been graded{f' for {assignment}' * bool(assignment)}.")
+    names = sorted({grade.assignment for grade in grades})
+    out = out or folder.root / "exports" / f"{'all' if names[1:] else names[0]}-{kind}.csv"
+    for path in filter(None, (template, folder.roster, folder.gradebook, folder.grades)):
+        if out.exists() and path.exists() and out.samefile(path):
+            raise SeqbookError(f"{out} would be overwritten. Choose another file for --out.")
+    state = f"exported {kind} {assignment}"
+    then, uploaded = space.gradebook.state(state, _Uploaded, _Uploaded())
+    is_fresh = template and template.stat().st_mtime > then
+    options = ExportOptions(sheet, column, include_drafts, {} if is_fresh else uploaded)
+    made = system.export(grades, options) if system else _plain_export(grades)
+    # With this mark a spreadsheet reads accents rightly. The LMSs write it themselves.
+    files = {out: ("\ufeff" + as_csv(made.rows)).encode()}
+    if made.feedback:
+        pages = {name: _feedback(space, name, grade) for name, grade in made.feedback.items()}
+        files[out.with_name(f"{assignment}-{kind}-feedback.zip")] = _zipped(pages)
+    for path, content in files.items():
+        folder.write_generated(path, content, durable=True)
+    if made.uploaded:
+        space.gradebook.set_state(state, _Uploaded, _Uploaded(time.time(), made.uploaded))
+    made.files = list(files)
+    made.notes += [warning for warning in warnings if warning.partition(":")[0] in names]
+    made.notes += [f"{g.title}: {doubt}" for g in made.exported for doubt in g.doubts]
+    if missing := sum(grade.status == "missing" for grade in grades):
+        made.note(f"{missing} handed in nothing, and have no score.")
+    return made
+
+
+def _assignment_and_sheet(
+    space: Workspace, system: LMS, assignment: str | None, template: Path | None
+) -> tuple[str, Roster | None]:
+    """The LMS's own table is the template, or else one that the course keeps."""
+    tables, works = space.tables, space.works()
+    sheet = tables.read(read_table(template)) if template else None
+    names = {work.assignment for work in works if assignment in (None, work.assignment)}
+    if names and sheet and sheet.one_off and sheet.lms == system.name:
+        others = {work.assignment for work in works if work.receipt.lms != sheet.lms}
+        if not (names := names & tables.assignments_of(sheet, works) or names & others):
+            raise SeqbookError(
+                f"{sheet.name} is for another {sheet.lms.title()} assignment than the graded work."
+            )
+    if len(names) > 1:
+        raise SeqbookError(f"Say with --assignment which to export: {', '.join(sorted(names))}.")
+    name = min(names, default=assignment or "")
+    if names and sheet and sheet.one_off and sheet.lms == system.name:
+        tables.assign(sheet, name)
+    tables.assign_waiting(works)
+    roster = tables.roster
+    # A worksheet that was given as a roster serves for its own assignment alone.
+    is_worksheet = roster and (roster.one_off or any(each.enrols for each in tables.kept))
+    if is_worksheet and any(w.receipt.lms == system.name and w.receipt.one_off for w in works):
+        roster = tables.class_list().worksheets.get(name)
+    return name, sheet or (roster if roster and roster.lms == system.name else None)
+
+
+def _plain_export(grades: list[Grade]) -> Export:
+    made = Export(grade_rows(grades, with_points=True))
+    made.exported = [grade for grade in grades if made.scaled(grade) is not None]
+    return made
+
+
+def _feedback(space: Workspace, name: str, grade: Grade) -> bytes:
+    """Of the kind that its name says."""
+    if name.endswith(".ipynb"):
+        return feedback_notebook(grade, space.recording(grade.assignment)).encode()
+    page = space.folder.student_file("feedback", grade.student, grade.assignment, ".html")
+    return _zipped({page.name: page.read_bytes()}) if name.endswith(".zip") else page.read_bytes()
+
+
+def _zipped(files: dict[str, bytes]) -> bytes:
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return packed.getvalue()

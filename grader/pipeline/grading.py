@@ -1,0 +1,134 @@
+"""Runs the work that waits. The runner returns results, and only this process stores them."""
+
+import contextlib
+from collections.abc import Generator, Iterator
+from dataclasses import replace
+
+from grader.installation import installation_digest
+from grader.pipeline.workspace import Workspace
+from grader.records import Key, Run, Submission, points_of
+from grader.running.runner import Failure, Job, Runner, failure
+from grader.store import submitted
+from grader.store.release import with_earlier_cells
+from seqbook.checks.recording import Recording
+from seqbook.digests import short_digest
+from seqbook.errors import SeqbookError
+from seqbook.running.result import Result
+
+
+class Grader:
+    def __init__(self, space: Workspace, runner: Runner, again: bool) -> None:
+        self._space, self._runner, self._again, self._is_ready = space, runner, again, False
+        self._secret = space.folder.secret
+        self._digest = short_digest(
+            f"{self._secret} {runner.isolate} {installation_digest()}".encode()
+        )
+
+    def require_ready(self) -> None:
+        if not self._is_ready:
+            self._runner.require_ready()
+            self._is_ready = True
+
+    def waiting(self, handed_in: set[Key] | None) -> list[Submission]:
+        """The work that has no result, or whose checks have changed since.
+
+        Another version of the grader regrades only what is `handed_in` anew, so that an update
+        does not move the scores of assignments that are over.
+        """
+
+        def waits(work: Submission) -> bool:
+            entry = self._space.entries[work.key]
+            if not (entry.run and entry.result_under(self._space.checks_digests[work.assignment])):
+                return True
+            if handed_in is None:
+                return self._again
+            return work.key in handed_in and (
+                self._again or entry.run.grader_digest != self._digest
+            )
+
+        return [work for work in self._space.works() if not work.problem and waits(work)]
+
+    def grade(self, works: list[Submission]) -> Iterator[int]:
+        """Yields how many are stored, so an interrupted run keeps what it has done."""
+        if works:
+            self.require_ready()
+            yield 0
+        with contextlib.closing(self._results(works)) as results:
+            for done, (number, result) in enumerate(results, start=1):
+                self._store(works[number], result)
+                yield done
+
+    def score(self, works: list[Submission]) -> list[float]:
+        """Stores nothing. Work on which the grader fails counts as best, so that it is not lost."""
+        space = self._space
+        keys = [
+            ("score", w.version, space.assignments[w.assignment].digest, self._digest)
+            for w in works
+        ]
+        scores = {key: space.cache.get(float, key) for key in keys}
+        unknown = [
+            (key, work) for key, work in zip(keys, works, strict=True) if scores[key] is None
+        ]
+        if unknown:
+            self.require_ready()
+        for number, result in self._results([work for _, work in unknown]):
+            key, work = unknown[number]
+            if isinstance(result, Result):
+                scores[key] = points = points_of(result, space.recording(work.assignment))
+                space.cache.put(float, key, points)
+        return [float("inf") if (score := scores[key]) is None else score for key in keys]
+
+    def _results(
+        self, works: list[Submission]
+    ) -> Generator[tuple[int, Result | Failure], None, None]:
+        """One for each of `works`, with its place there, whatever goes wrong."""
+        for name in sorted({work.assignment for work in works}):
+            left = {number for number, work in enumerate(works) if work.assignment == name}
+            failures: dict[int, Failure] = {}
+            try:
+                with self._runner.started_for(self._space.recording(name)) as run:
+                    jobs = self._jobs({number: works[number] for number in sorted(left)}, failures)
+                    for number, result in run(self._with_hidden_probes(name), jobs):
+                        left.remove(number)
+                        yield number, result
+            except Exception as error:
+                failures = dict.fromkeys(left, failure(error)) | failures
+            yield from failures.items()
+
+    def _jobs(self, works: dict[int, Submission], failures: dict[int, Failure]) -> Iterator[Job]:
+        for number, work in works.items():
+            try:
+                yield number, submitted.load(self._space.folder, work)
+            except (SeqbookError, OSError) as error:
+                failures[number] = failure(error)
+
+    def _with_hidden_probes(self, name: str) -> Recording:
+        space, assignment = self._space, self._space.assignments[name]
+        key = "hidden probes", name, assignment.digest, self._secret
+        if self._again or not (recording := space.cache.get(Recording, key)):
+            from grader.assignments.probing import with_hidden_probes  # slow, and seldom needed
+
+            visible = space.recording(name)
+            exercises = [with_hidden_probes(assignment, e, self._secret) for e in visible.exercises]
+            space.cache.put(
+                Recording, key, recording := visible.model_copy(update={"exercises": exercises})
+            )
+        return with_earlier_cells(space.gradebook, recording)
+
+    def _store(self, work: Submission, result: Result | Failure) -> None:
+        space, entry = self._space, self._space.entries[work.key]
+        if isinstance(result, Failure):
+            entry, outdated = replace(entry, failure=result.problem), set[str]()
+        else:
+            run = Run(
+                result=result,
+                version=work.version,
+                notebook_digest=work.notebook_digest,
+                documents=work.documents,
+                checks_digest=space.checks_digests[work.assignment],
+                grader_digest=self._digest,
+            )
+            outdated = run.changed_since(entry.run) if entry.run else set()
+            entry = replace(entry, run=run, failure="")
+        space.gradebook.put_run(work.key, entry.run, entry.failure, outdated)
+        space.entries[work.key] = entry

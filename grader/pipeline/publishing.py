@@ -1,0 +1,148 @@
+"""Works out the grades, and brings `grades.csv`, the feedback and the class report up to date."""
+
+import contextlib
+import json
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+
+from grader.pipeline.workspace import Workspace
+from grader.records import EXCHANGE_FILES, Entry, Grade, Leftovers, Submission
+from grader.reports.autograded import autograded_notebook
+from grader.reports.class_report import class_report, skeletons_of, summarise
+from grader.reports.feedback import feedback_page
+from grader.reports.grades import Grades
+from grader.reports.spreadsheet import grade_rows
+from grader.students.tables import as_csv
+from seqbook.digests import short_digest
+from seqbook.errors import SeqbookError
+
+_UNCOLLECTED = "Its folder in submitted/ is new or has changed. Run seqbook grade."
+_UNMARKED = " before marking"
+# Each row that has a page: its student, its assignment, and its last known score in words.
+Scores = list[tuple[str, str, str]]
+
+
+def work_out_grades(space: Workspace, as_last_run: bool = False) -> tuple[list[Grade], list[str]]:
+    """With the warnings. `as_last_run` takes results though their checks have changed."""
+    entries = space.gradebook.with_marks(space.entries)
+    for student, name in set() if as_last_run else space.uncollected():
+        known = entries.get((student, name))
+        work = known.submission if known else Submission(student=student, assignment=name)
+        entries[student, name] = Entry(work.but(problem=""), failure=_UNCOLLECTED)
+    grades = Grades(
+        entries.values(), space.tables.class_list(), space.deadlines, space.gradebook.students()
+    )
+    in_use = {name for _, name in entries} | (set() if as_last_run else space.deadlines.of.keys())
+    rows = [
+        grade
+        for name in space.assignments
+        if name in in_use
+        for grade in grades.of(
+            space.recording(name), None if as_last_run else space.checks_digests[name]
+        )
+    ]
+    return rows, grades.warnings
+
+
+def note_marked_scores(space: Workspace) -> None:
+    """For marks given since the last report, so that a change is told from the right score."""
+    scores = {(s, name): score for s, name, score in space.gradebook.state("scores", Scores, [])}
+    if any(
+        entry.marks and scores.get(key, "").endswith(_UNMARKED)
+        for key, entry in space.entries.items()
+    ):
+        with contextlib.suppress(SeqbookError, OSError):  # the command itself meets and reports it
+            for grade in work_out_grades(space, as_last_run=True)[0]:
+                if scores.get(key := (grade.student, grade.assignment), "").endswith(_UNMARKED):
+                    scores[key] = _in_words(grade) or scores[key]
+            space.gradebook.set_state("scores", Scores, [(*key, s) for key, s in scores.items()])
+
+
+def publish(space: Workspace) -> tuple[list[Grade], list[str], list[str]]:
+    """Returns the grades, the scores that have moved, and the warnings."""
+    folder, gradebook = space.folder, space.gradebook
+    grades, warnings = work_out_grades(space)
+    gradebook.copy_scores(g for g in grades if g.submission and g.submission.key in space.entries)
+    release = cache(space.release_notebook)
+    for grade in grades:
+        _write_pages(space, grade, release)
+    before = {(s, name): score for s, name, score in gradebook.state("scores", Scores, [])}
+    paged = {(grade.student, grade.assignment): grade for grade in grades if grade.submission}
+    for key in before.keys() - paged.keys():
+        folder.remove_pages(*key)
+    _write_grades(space, as_csv(grade_rows(grades)).encode())
+    summaries = [
+        summarise(space.recording(name), assignment.references, rows, space.cache)
+        for name, assignment in space.assignments.items()
+        if (rows := [grade for grade in grades if grade.assignment == name])
+    ]
+    leftovers = gradebook.state("leftovers", Leftovers, Leftovers())
+    folder.write_generated(folder.report, class_report(summaries, leftovers, warnings).encode())
+    now = {key: _in_words(grade) or before.get(key, "") for key, grade in paged.items()}
+    gradebook.set_state("scores", Scores, [(*key, score) for key, score in now.items()])
+    moved = [key for key, score in now.items() if before.get(key) not in (None, "", score)]
+    return grades, [f"{paged[k].title}: was {before[k]}, now {now[k]}" for k in moved], warnings
+
+
+def _in_words(grade: Grade) -> str:
+    """Empty while the work waits to be run."""
+    if grade.score is not None:
+        return f"{grade.score:g}"
+    if grade.auto_score is not None and grade.status == "needs-marking":
+        return f"{grade.auto_score:g}{_UNMARKED}"
+    return "" if grade.status in ("missing", "error") else grade.status
+
+
+def _write_pages(
+    space: Workspace, grade: Grade, release: Callable[[str], dict[str, object]]
+) -> None:
+    if not (work := grade.submission):
+        return
+    folder, recording, result = space.folder, space.recording(grade.assignment), grade.result
+    content = recording.source_digest, result and short_digest(result.model_dump_json().encode())
+    page = folder.student_file("feedback", grade.student, grade.assignment, ".html")
+    if _write(
+        space, page, (*content, grade, grade.points), partial(feedback_page, grade, recording)
+    ):
+        skeletons_of(grade, space.cache)  # for the class report, while the tokens are at hand
+    for name in EXCHANGE_FILES:
+        source = folder.root / work.files.get(name, name) if name in work.files else None
+        if source and source.is_file():
+            folder.write_generated(page.with_name(name), source.read_bytes())
+    if result:
+        _write(
+            space,
+            folder.student_file("autograded", *work.key, ".ipynb"),
+            (*content, work.notebook, work.documents),
+            lambda: json.dumps(
+                autograded_notebook(release(work.assignment), recording, work, result)
+            ),
+        )
+
+
+def _write(space: Workspace, path: Path, facts: object, make: Callable[[], str]) -> bool:
+    """Unless the file is, byte for byte, what the same facts gave before."""
+    key = path.suffix, facts
+    if path.is_file() and short_digest(path.read_bytes()) == space.cache.get(str, key):
+        return False
+    space.folder.write_generated(path, content := make().encode())
+    space.cache.put(str, key, short_digest(content))
+    return True
+
+
+def _write_grades(space: Workspace, content: bytes) -> None:
+    """What an instructor typed into `grades.csv` is not lost, though it changes no grade."""
+    path, ours = space.folder.grades, space.gradebook.state("grades.csv", list[str], [])
+    present = short_digest(path.read_bytes()) if path.is_file() else ""
+    if present == (digest := short_digest(content)) and digest in ours:
+        return
+    if ours and present and present not in ours:
+        space.say(
+            f"{path} was edited by hand, which changes no grade. The edited file is now "
+            f"{space.folder.keep_in_history(path)}. To overrule a score, use seqbook mark."
+        )
+    space.gradebook.set_state(
+        "grades.csv", list[str], [present, digest]
+    )  # either, if we are cut off
+    space.folder.write_generated(path, content, durable=True)

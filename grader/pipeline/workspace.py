@@ -1,0 +1,109 @@
+"""A course while one command works on it: what the store holds, read once."""
+
+import json
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from grader.cache import Cache
+from grader.intake.class_tables import ClassTables, KeptTable
+from grader.records import Entry, Key, Leftovers, Submission
+from grader.store import submitted
+from grader.store.folder import Folder
+from grader.store.gradebook import Gradebook
+from grader.store.release import release_changed
+from grader.students.deadlines import Deadlines
+from grader.students.tables import read_table
+from seqbook.checks.recording import Recording
+from seqbook.errors import SeqbookError
+
+
+class Workspace:
+    def __init__(
+        self,
+        folder: Folder,
+        gradebook: Gradebook,
+        cache: Cache,
+        say: Callable[[str], None],
+        notices: list[str],
+    ) -> None:
+        self.folder, self.gradebook, self.cache = folder, gradebook, cache
+        self.say, self.notices = say, notices
+        self.assignments, self.entries = folder.assignments(), gradebook.entries()
+        self.named_columns = gradebook.state("columns", dict[str, str], {})
+        self._recordings: dict[str, Recording] = {}
+
+    @cached_property
+    def checks_digests(self) -> dict[str, str]:
+        return {name: assignment.checks_digest for name, assignment in self.assignments.items()}
+
+    @cached_property
+    def deadlines(self) -> Deadlines:
+        return Deadlines(self.folder.deadlines, list(self.assignments))
+
+    @cached_property
+    def tables(self) -> ClassTables:
+        return self.read_tables(with_roster=self.folder.roster.is_file())
+
+    def read_tables(self, with_roster: bool) -> ClassTables:
+        roster = read_table(self.folder.roster) if with_roster else None
+        kept = self.gradebook.state("tables", list[KeptTable], [])
+        return ClassTables(roster, kept, self.named_columns, self.deadlines, self.say)
+
+    def save_tables(self) -> None:
+        self.gradebook.set_state("tables", list[KeptTable], self.tables.kept)
+        self.gradebook.set_state("columns", dict[str, str], self.named_columns)
+
+    def works(self) -> list[Submission]:
+        return [
+            e.submission
+            for e in self.entries.values()
+            if e.submission.assignment in self.assignments
+        ]
+
+    def put(self, work: Submission) -> None:
+        if not (entry := self.entries.get(work.key)) or entry.submission != work:
+            self.gradebook.put_submission(work)
+            self.entries[work.key] = replace(entry or Entry(work), submission=work)
+
+    def withdraw(self, key: Key) -> None:
+        """The gradebook goes last, so that the command can be repeated if it is interrupted."""
+        submitted.discard(self.folder, self.folder.submitted.joinpath(*key))
+        self.gradebook.remove(key)
+        self.entries.pop(key, None)
+
+    def uncollected(self) -> set[Key]:
+        """Work that something else has added to `submitted/` or the gradebook, or changed."""
+        known = {work.key: work.folder_digest for work in self.works()}
+        theirs = {key for key in self.gradebook.known_to_nbgrader() if key[1] in self.assignments}
+        changed = submitted.changed_folders(self.folder, known, list(self.assignments), self.cache)
+        return changed | (theirs - known.keys())
+
+    def require_whole_download(self) -> None:
+        """Or the students whom an interrupted run did not reach would pass for missing."""
+        if download := self.gradebook.state("leftovers", Leftovers, Leftovers()).unfinished:
+            raise SeqbookError(f"{download} was only partly taken in. Grade it again first.")
+
+    def require_assignment(self, name: str | None) -> None:
+        if name and name not in self.assignments:
+            raise SeqbookError(
+                f"The course has no assignment {name}: {', '.join(self.assignments)}."
+            )
+
+    def release_changed(self) -> None:
+        for assignment in release_changed(self.folder, self.gradebook, self.say):
+            self._recordings.pop(assignment.name, None)
+            self.assignments[assignment.name] = assignment
+            self.release_notebook(assignment.name)  # while nbgrader is loaded
+
+    def recording(self, name: str) -> Recording:
+        if name not in self._recordings:
+            self._recordings[name] = self.folder.recording(name)
+        return self._recordings[name]
+
+    def release_notebook(self, name: str) -> dict[str, Any]:
+        """From the cache, because making it imports nbgrader, which takes seconds."""
+        assignment = self.assignments[name]
+        key = "release", name, assignment.digest
+        return json.loads(self.cache.cached(str, key, lambda: json.dumps(assignment.release)))

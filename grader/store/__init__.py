@@ -1,0 +1,1 @@
+"""The course folder and its gradebook. No other package writes to them."""

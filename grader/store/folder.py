@@ -1,0 +1,136 @@
+"""Where everything lies in a course folder."""
+
+import contextlib
+import json
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from grader.assignments.assignment import Assignment, assignments_in
+from seqbook.checks.recording import SUFFIX, Recording, read_recording
+from seqbook.errors import SeqbookError
+from seqbook.files import write_atomically
+
+FORMAT = 2
+COURSE_ID = "seqbook"
+_OUR_OWN = (
+    "autograded",
+    "backups",
+    "exports",
+    "feedback",
+    "history",
+    "release",
+    "solutions",
+    "source",
+)
+
+
+class Folder:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.manifest = root / "seqbook.json"
+        self.secret_file = root / "secret.txt"
+        self.gradebook = root / "gradebook.db"
+        self.backups = root / "backups"
+        self.grades = root / "grades.csv"
+        self.report = root / "report.html"
+        self.roster = root / "roster.csv"
+        self.deadlines = root / "deadlines.toml"
+        self.cache = root / ".cache.db"
+        self.solutions = root / "solutions"
+        self.submitted = root / "submitted"
+
+    def read_format(self) -> int | None:
+        """None if the file that says so is damaged."""
+        if not self.manifest.is_file():
+            raise SeqbookError(f"{self.root} is not a course. Make one: seqbook init {self.root}")
+        with contextlib.suppress(ValueError, KeyError, TypeError):
+            if (version := int(json.loads(self.manifest.read_bytes())["format"])) > FORMAT:
+                raise SeqbookError(f"{self.root} was made by a newer seqbook. Update seqbook.")
+            return version
+        return None
+
+    def write_format(self) -> None:
+        write_atomically(self.manifest, json.dumps({"format": FORMAT}, indent=1) + "\n")
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        self.read_format()
+        try:
+            lock = FileLock(self.root / ".lock").acquire(blocking=False)
+        except Timeout:
+            raise SeqbookError(
+                f"Another seqbook command is working on {self.root}. Try again when it has ended."
+            ) from None
+        with lock:
+            yield
+
+    @contextlib.contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """In the course, where the next run clears away what a killed one leaves."""
+        folder = self.root.absolute() / ".unpacked"
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def refuse_as_download(self, place: Path) -> None:
+        root = self.root.resolve()
+        if root.is_relative_to(place.resolve()) or place.resolve() in map(root.joinpath, _OUR_OWN):
+            raise SeqbookError(f"{place} holds the course itself. Name the students' folder.")
+
+    @property
+    def secret(self) -> str:
+        secret = self.secret_file.read_text("utf-8").strip() if self.secret_file.is_file() else ""
+        if not secret:
+            raise SeqbookError(
+                f"{self.secret_file} is missing or empty. Restore it, or run seqbook init "
+                f"{self.root} to draw a new one, which changes the hidden inputs."
+            )
+        return secret
+
+    def assignments(self) -> dict[str, Assignment]:
+        return assignments_in(self.solutions)
+
+    def recording(self, assignment: str) -> Recording:
+        return read_recording(self.root / "source" / assignment / f"{assignment}{SUFFIX}")
+
+    def student_file(self, stage: str, student: str, assignment: str, suffix: str) -> Path:
+        """A file in nbgrader's layout, such as `feedback/STUDENT/NAME/NAME.html`."""
+        return self.root / stage / student / assignment / f"{assignment}{suffix}"
+
+    def keep_in_history(self, path: Path, content: bytes | None = None) -> Path:
+        """Keeps a version of `path` that is about to be replaced, numbered in order."""
+        content = path.read_bytes() if content is None else content
+        folder, number = self.root / "history" / path.parent.relative_to(self.root), 1
+        while (kept := folder / f"{path.stem}-{number}{path.suffix}").exists():
+            if kept.is_file() and kept.read_bytes() == content:
+                return kept
+            number += 1
+        write_atomically(kept, content)
+        return kept
+
+    def write_generated(self, path: Path, content: bytes, durable: bool = False) -> None:
+        """For what is made again whenever it is lost."""
+        if not (path.is_file() and path.read_bytes() == content):
+            write_atomically(path, content, durable)
+
+    def remove_pages(self, student: str, assignment: str) -> None:
+        shutil.rmtree(self.root / "feedback" / student / assignment, ignore_errors=True)
+        if not (self.submitted / student / assignment).exists():  # as a group's work still does
+            shutil.rmtree(self.root / "autograded" / student / assignment, ignore_errors=True)
+        for stage in ("feedback", "autograded", "submitted"):
+            with contextlib.suppress(OSError):  # they have other work
+                (self.root / stage / student).rmdir()
+
+    def replace(self, path: Path, content: bytes) -> None:
+        """Writes the file, and keeps what it held in `history/`."""
+        earlier = path.read_bytes() if path.is_file() else None
+        if earlier != content:
+            if earlier is not None:
+                self.keep_in_history(path, earlier)
+            write_atomically(path, content)

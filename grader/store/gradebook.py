@@ -1,0 +1,351 @@
+"""`gradebook.db`: nbgrader's tables, and two of ours beside them.
+
+Ours are the home of submissions and results, and nbgrader's of what markers give. Its automatic
+scores are copies, written again from ours, so `nbgrader autograde` changes no grade. All is SQL,
+because importing nbgrader takes longer than a whole run that finds nothing new.
+"""
+
+import contextlib
+import json
+import os
+import sqlite3
+import sysconfig
+import uuid
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter
+
+from grader.assignments.cells import check_cell_name, graded_cells
+from grader.records import Entry, Grade, Key, ManualMark, Run, Submission
+from grader.store.folder import COURSE_ID, Folder
+from seqbook.errors import SeqbookError
+
+T = TypeVar("T")
+
+_LOCK_SECONDS = 60  # a marker's browser may be writing too
+_SCHEMA = [
+    """TABLE seqbook_submission (student TEXT, assignment TEXT, submission TEXT NOT NULL, run TEXT,
+        failure TEXT NOT NULL DEFAULT '', PRIMARY KEY (student, assignment))""",
+    "TABLE seqbook_state (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
+    # Without these, each look-up of a notebook's grades reads the whole class's.
+    "INDEX IF NOT EXISTS seqbook_grade ON grade (notebook_id)",
+    "INDEX IF NOT EXISTS seqbook_comment ON comment (notebook_id)",
+    "INDEX IF NOT EXISTS seqbook_submitted_notebook ON submitted_notebook (assignment_id)",
+]
+_NOTEBOOKS = """assignment JOIN notebook ON notebook.assignment_id = assignment.id
+    AND notebook.name = assignment.name"""
+_SUBMITTED = f"""{_NOTEBOOKS}
+    JOIN submitted_assignment handed ON handed.assignment_id = assignment.id
+    JOIN submitted_notebook work ON work.assignment_id = handed.id
+    AND work.notebook_id = notebook.id"""
+_ONE = "student_id = ? AND assignment.name = ?"
+_OURS = "student = ? AND assignment = ?"
+_MARKS = {"grade": ("manual_score", "extra_credit"), "comment": ("manual_comment",)}
+
+
+class Gradebook:
+    def __init__(self, folder: Folder, database: sqlite3.Connection) -> None:
+        self._folder, self._database, self._run = folder, database, database.execute
+
+    def has_table(self, name: str) -> bool:
+        return bool(self._run("SELECT 1 FROM sqlite_master WHERE name = ?", [name]).fetchone())
+
+    def add_our_tables(self) -> None:
+        for statement in _SCHEMA:
+            self._run(f"CREATE {statement}")
+
+    @contextlib.contextmanager
+    def transaction(self) -> Iterator[None]:
+        if self._database.in_transaction:
+            yield
+            return
+        self._run("BEGIN IMMEDIATE")  # so that no mark is given between our reading and writing
+        with self._database:
+            yield
+
+    def state(self, name: str, form: type[T], default: T) -> T:
+        """One of the course's few facts that belong to no submission."""
+        row = self._run("SELECT value FROM seqbook_state WHERE name = ?", [name]).fetchone()
+        return TypeAdapter(form).validate_json(row[0]) if row else default
+
+    def set_state(self, name: str, form: type[T], value: T) -> None:
+        text = TypeAdapter(form).dump_json(value).decode()
+        update = "DO UPDATE SET value = excluded.value WHERE value != excluded.value"
+        self._run(
+            f"INSERT INTO seqbook_state VALUES (?, ?) ON CONFLICT (name) {update}", [name, text]
+        )
+
+    def students(self) -> set[str]:
+        return {student for (student,) in self._run("SELECT id FROM student")}
+
+    def assignments(self) -> set[str]:
+        return {name for (name,) in self._run(f"SELECT assignment.name FROM {_NOTEBOOKS}")}
+
+    def known_to_nbgrader(self) -> dict[Key, str]:
+        """The id of each submitted notebook."""
+        rows = self._run(f"SELECT student_id, assignment.name, work.id FROM {_SUBMITTED}")
+        return {(student, name): work for student, name, work in rows}
+
+    def entries(self, only: Key | None = None) -> dict[Key, Entry]:
+        where = f" WHERE {_OURS}" * bool(only)
+        rows = self._run(
+            f"SELECT submission, run, failure FROM seqbook_submission{where}", only or ()
+        )
+        marks, found = self._marks(only), {}
+        for text, run, failure in rows:
+            work = Submission.model_validate_json(text)
+            found[work.key] = Entry(
+                work, run and Run.model_validate_json(run), failure, marks[work.key]
+            )
+        return found
+
+    def entry(self, student: str, assignment: str) -> Entry | None:
+        return self.entries((student, assignment)).get((student, assignment))
+
+    def with_marks(self, entries: Mapping[Key, Entry]) -> dict[Key, Entry]:
+        """As they stand now, since marking may go on beside any command."""
+        marks = self._marks(None)
+        return {k: Entry(e.submission, e.run, e.failure, marks[k]) for k, e in entries.items()}
+
+    def put_submission(self, work: Submission) -> None:
+        self._run(
+            """INSERT INTO seqbook_submission (student, assignment, submission) VALUES (?, ?, ?)
+            ON CONFLICT (student, assignment) DO UPDATE SET submission = excluded.submission""",
+            [*work.key, work.model_dump_json(exclude_defaults=True)],
+        )
+
+    def put_run(
+        self, key: Key, run: Run | None, failure: str = "", outdated: Collection[str] = ()
+    ) -> None:
+        """The marks of the `outdated` answers move to `history/` in the same step."""
+        with self.transaction():
+            if outdated and (names := self._keep_marks(key, outdated)):
+                for table, columns in _MARKS.items():
+                    change = ", ".join(f"{column} = NULL" for column in columns)
+                    for row, name in self._rows(
+                        table, f"{table}.id, cell.name", _ONE, key
+                    ).fetchall():
+                        if _answer_name(name, names) in names:
+                            self._run(f"UPDATE {table} SET {change} WHERE id = ?", [row])
+            self._run(
+                f"UPDATE seqbook_submission SET run = ?, failure = ? WHERE {_OURS}",
+                [run and run.model_dump_json(exclude_defaults=True), failure, *key],
+            )
+
+    def rename(self, key: Key, student: str) -> None:
+        """With its marks."""
+        self._add("student", id=student)
+        ours = f"UPDATE seqbook_submission SET student = ? WHERE {_OURS}"
+        self._run(ours, [student, *key])
+        self._run(
+            f"UPDATE submitted_assignment SET student_id = ? WHERE id IN "
+            f"(SELECT handed.id FROM {_SUBMITTED} WHERE {_ONE})",
+            [student, *key],
+        )
+        self._forget_if_idle(key[0])
+
+    def remove(self, key: Key) -> None:
+        with self.transaction():
+            self._keep_marks(key, None)
+            query = f"SELECT handed.id, work.id FROM {_SUBMITTED} WHERE {_ONE}"
+            for handed, work in self._run(query, key).fetchall():
+                self._delete(_MARKS, "notebook_id", work)
+                self._delete(["submitted_notebook"], "id", work)
+                self._delete(["submitted_assignment"], "id", handed)
+            self._run(f"DELETE FROM seqbook_submission WHERE {_OURS}", key)
+            self._forget_if_idle(key[0])
+
+    def register(self, name: str, release: Mapping[str, Any]) -> None:
+        """As `nbgrader generate_assignment` does, but also once there are submissions."""
+        cells = graded_cells(release)
+        with self.transaction():
+            assignment = self._add("assignment", name=name, course_id=COURSE_ID)
+            notebook = self._add("notebook", name=name, assignment_id=assignment)
+            self._set(
+                "notebook", notebook, kernelspec=json.dumps(release["metadata"]["kernelspec"])
+            )
+            self._remove_cells(name, notebook, cells.keys())
+            for cell_name, cell in cells.items():
+                roles, kind = cell["metadata"]["nbgrader"], cell["cell_type"]
+                place = {"name": cell_name, "notebook_id": notebook}
+                if roles["grade"]:
+                    row = self._add("base_cell", **place, type="GradeCell")
+                    self._run(
+                        "REPLACE INTO grade_cells VALUES (?, ?, ?)", [row, roles["points"], kind]
+                    )
+                if roles["solution"]:
+                    self._add(
+                        "solution_cells", id=self._add("base_cell", **place, type="SolutionCell")
+                    )
+                self._run(
+                    "DELETE FROM source_cell WHERE name = ? AND notebook_id = ?", [*place.values()]
+                )
+                facts = {
+                    "cell_type": kind,
+                    "locked": roles["locked"],
+                    "checksum": roles["checksum"],
+                }
+                self._add("source_cell", **place, **facts, source=cell["source"])
+            works = self._run("SELECT id FROM submitted_notebook WHERE notebook_id = ?", [notebook])
+            for (work,) in works.fetchall():
+                self._add_cells(work, notebook)
+
+    def copy_scores(self, grades: Iterable[Grade]) -> None:
+        """Into nbgrader's tables, so that the formgrader and its totals agree with ours."""
+        wanted = {grade.submission.key: grade for grade in grades if grade.submission}
+        with self.transaction():
+            known = self.known_to_nbgrader()
+            for key in (key for key in wanted.keys() - known.keys() if wanted[key].result):
+                self._add_notebook(*key)
+            columns = "student_id, assignment.name, grade.id, cell.name, auto_score, manual_score"
+            rows = self._rows("grade", f"{columns}, needs_manual_grade").fetchall()
+            for student, name, row, cell, automatic, manual, is_waiting in rows:
+                if grade := wanted.get((student, name)):
+                    points = grade.points.get(_answer_name(cell, grade.points))
+                    score = points.automatic if points else None
+                    waits = score is None and manual is None
+                    if (score, waits) != (automatic, is_waiting):
+                        self._set("grade", row, auto_score=score, needs_manual_grade=waits)
+            columns = "student_id, assignment.name, work.id, late_submission_penalty"
+            rows = self._run(f"SELECT {columns} FROM {_SUBMITTED}").fetchall()
+            for student, name, work, penalty in rows:
+                if (grade := wanted.get((student, name))) and grade.late_penalty != (
+                    penalty or None
+                ):
+                    self._set(
+                        "submitted_notebook", work, late_submission_penalty=grade.late_penalty
+                    )
+
+    def _marks(self, only: Key | None) -> dict[Key, dict[str, ManualMark]]:
+        marks: dict[Key, dict[str, ManualMark]] = defaultdict(dict)
+        where, whose = _ONE if only else "1", "student_id, assignment.name, cell.name"
+        given = f"{where} AND (manual_score IS NOT NULL OR extra_credit IS NOT NULL)"
+        # An exercise is scored in its check's cell, which alone is of code and graded.
+        exercise = "(SELECT cell_type = 'code' FROM grade_cells WHERE id = cell.id)"
+        rows = self._rows("grade", f"{whose}, {exercise}, manual_score, extra_credit", given, only)
+        for student, name, cell, is_check, score, extra in rows:
+            answer = cell.removeprefix(check_cell_name("")) if is_check else cell
+            marks[student, name][answer] = ManualMark(score, extra)
+        rows = self._rows(
+            "comment", f"{whose}, manual_comment", f"{where} AND manual_comment != ''", only
+        )
+        for student, name, cell, comment in rows:
+            mark = marks[student, name].get(cell, ManualMark())
+            marks[student, name][cell] = mark._replace(comment=comment)
+        return marks
+
+    def _keep_marks(self, key: Key, answers: Collection[str] | None) -> set[str]:
+        """Copies the marks of those answers, or of all, to `history/`. Returns which had any."""
+        marks = {n: m for n, m in self._marks(key)[key].items() if answers is None or n in answers}
+        if marks:
+            listed = [{"answer": name, **mark._asdict()} for name, mark in marks.items()]
+            text = json.dumps(listed, indent=1, ensure_ascii=False)
+            path = self._folder.student_file("outcomes", *key, "-marks.json")
+            self._folder.keep_in_history(path, text.encode())
+        return set(marks)
+
+    def _remove_cells(self, name: str, notebook: str, keep: Collection[str]) -> None:
+        marked = {
+            n for (_, each), marks in self._marks(None).items() if each == name for n in marks
+        }
+        if lost := marked - set(keep):
+            raise SeqbookError(
+                f"{name} no longer has {min(lost)}, but it has been marked by hand. "
+                "Put it back, with points=0 if it should not count."
+            )
+        for table in ("base_cell", "source_cell"):
+            rows = self._run(f"SELECT id, name FROM {table} WHERE notebook_id = ?", [notebook])
+            for row in [row for row, cell in rows if cell not in keep]:
+                self._delete(_MARKS, "cell_id", row)
+                self._delete(["grade_cells", "solution_cells", table], "id", row)
+
+    def _add_notebook(self, student: str, name: str) -> None:
+        query = f"SELECT assignment.id, notebook.id FROM {_NOTEBOOKS} WHERE assignment.name = ?"
+        assignment, notebook = self._run(query, [name]).fetchone()
+        self._add("student", id=student)
+        handed = self._add("submitted_assignment", assignment_id=assignment, student_id=student)
+        work = self._add(
+            "submitted_notebook", assignment_id=handed, notebook_id=notebook, flagged=False
+        )
+        self._add_cells(work, notebook)
+
+    def _add_cells(self, work: str, notebook: str) -> None:
+        kinds = {"grade (id, notebook_id, cell_id, needs_manual_grade)": ("GradeCell", ", 1")}
+        kinds["comment (id, notebook_id, cell_id)"] = "SolutionCell", ""
+        for table, (kind, more) in kinds.items():
+            self._run(
+                f"INSERT OR IGNORE INTO {table} SELECT lower(hex(randomblob(16))), ?, id{more} "
+                "FROM base_cell WHERE notebook_id = ? AND type = ? ORDER BY rowid",
+                [work, notebook, kind],
+            )
+
+    def _forget_if_idle(self, student: str) -> None:
+        self._run(
+            "DELETE FROM student WHERE id = ?1 AND ?1 NOT IN (SELECT student_id FROM "
+            "submitted_assignment UNION SELECT student FROM seqbook_submission)",
+            [student],
+        )
+
+    def _rows(
+        self, table: str, columns: str, where: str = "1", key: Key | None = None
+    ) -> sqlite3.Cursor:
+        joins = f"JOIN {table} ON {table}.notebook_id = work.id"
+        joins += " JOIN base_cell cell ON cell.id = cell_id"
+        return self._run(f"SELECT {columns} FROM {_SUBMITTED} {joins} WHERE {where}", key or ())
+
+    def _add(self, table: str, **columns: Any) -> str:
+        """Returns the id of the row with those values, which is made if there is none."""
+        where = " AND ".join(f"{name} = ?" for name in columns)
+        if found := self._run(
+            f"SELECT id FROM {table} WHERE {where}", [*columns.values()]
+        ).fetchone():
+            return found[0]
+        row = {"id": uuid.uuid4().hex} | columns
+        self._run(
+            f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})",
+            [*row.values()],
+        )
+        return row["id"]
+
+    def _set(self, table: str, row: str, **columns: Any) -> None:
+        changes = ", ".join(f"{name} = ?" for name in columns)
+        self._run(f"UPDATE {table} SET {changes} WHERE id = ?", [*columns.values(), row])
+
+    def _delete(self, tables: Iterable[str], column: str, value: str) -> None:
+        for table in tables:
+            self._run(f"DELETE FROM {table} WHERE {column} = ?", [value])
+
+
+def _answer_name(cell: str, answers: Collection[str]) -> str:
+    return cell if cell in answers else cell.removeprefix(check_cell_name(""))
+
+
+@contextlib.contextmanager
+def open_gradebook(folder: Folder) -> Iterator[Gradebook]:
+    try:
+        database = sqlite3.connect(folder.gradebook, _LOCK_SECONDS, isolation_level=None)
+        with contextlib.closing(database):
+            yield Gradebook(folder, database)
+    except sqlite3.Error as error:
+        is_damage = not isinstance(error, sqlite3.OperationalError)
+        way_back = (
+            f". Go back to its last backup: seqbook restore --course {folder.root}" * is_damage
+        )
+        raise SeqbookError(f"{folder.gradebook} cannot be used: {error}{way_back}") from error
+
+
+def create_gradebook(folder: Folder) -> None:
+    """nbgrader makes its own tables, so that they are the ones that its commands expect."""
+    from nbgrader.api import Gradebook as NbgraderGradebook
+    from sqlalchemy import URL
+
+    # It runs `alembic`, which is not on PATH unless we put it there.
+    scripts, path = sysconfig.get_path("scripts"), os.environ.get("PATH", "")
+    if not path.startswith(scripts + os.pathsep):
+        os.environ["PATH"] = scripts + os.pathsep + path
+    partial = folder.gradebook.with_name(".gradebook.partial")
+    partial.unlink(missing_ok=True)
+    NbgraderGradebook(URL.create("sqlite", database=str(partial)), COURSE_ID).close()
+    partial.replace(folder.gradebook)

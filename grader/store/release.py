@@ -1,0 +1,164 @@
+"""Makes a course folder, and keeps its notebooks and gradebook in step with its `solutions/`."""
+
+import contextlib
+import json
+import secrets
+from collections.abc import Callable
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from grader.assignments.assignment import FILES, Assignment, assignments_in
+from grader.assignments.hints import FILE as HINTS
+from grader.assignments.hints import hand_out_hints
+from grader.store.folder import COURSE_ID, Folder
+from grader.store.gradebook import Gradebook
+from grader.students import deadlines
+from seqbook.checks.recording import SUFFIX, Recording, read_recording
+from seqbook.content import CONTENT
+from seqbook.digests import short_digest
+from seqbook.errors import SeqbookError
+from seqbook.files import write_atomically
+from seqbook.running.notebooks import is_litter
+
+_NBGRADER_CONFIG = f'''"""For nbgrader's own commands. `seqbook grade` does not read this."""
+
+from pathlib import Path
+
+c = get_config()  # noqa: F821
+c.CourseDirectory.course_id = "{COURSE_ID}"
+c.CourseDirectory.root = str(Path(__file__).resolve().parent)
+c.Execute.timeout = 300  # some checks train a model
+'''
+_GIVEN_CELLS = ("setup_cells", "demo_cells", "text_cells")
+
+
+class Released(BaseModel):
+    solutions_digest: str
+    notebook_digest: str
+    # Notebooks that were handed out before a change still hold these.
+    earlier_setup_cells: list[str] = []
+    earlier_demo_cells: list[str] = []
+    earlier_text_cells: list[str] = []
+
+
+def create(folder: Folder, names: list[str] | None) -> None:
+    """Adds the named assignments, or all, and changes nothing that the course already has."""
+    installed, root = assignments_in(CONTENT / "solutions"), folder.root
+    if unknown := set(names or []) - set(installed) - set(folder.assignments()):
+        raise SeqbookError(f"There is no assignment {min(unknown)}: {', '.join(installed)}.")
+    if not folder.manifest.exists():
+        if root.exists() and (root.is_file() or not all(is_litter(p.name) for p in root.iterdir())):
+            raise SeqbookError(f"{root} already holds something else. Choose a new folder.")
+        folder.write_format()
+    with folder.locked():
+        folder.solutions.mkdir(exist_ok=True)
+        if not (folder.secret_file.exists() and folder.secret_file.stat().st_size):
+            folder.secret_file.touch(mode=0o600)
+            folder.secret_file.write_text(secrets.token_hex(32) + "\n")
+        given = {
+            root / "nbgrader_config.py": _NBGRADER_CONFIG,
+            folder.deadlines: deadlines.TEMPLATE,
+        }
+        for name in set(installed if names is None else names) - folder.assignments().keys():
+            # assignment.py goes last, because it is what makes the folder count.
+            for filename in filter(installed[name].text, [HINTS, *reversed(FILES)]):
+                given[folder.solutions / name / filename] = installed[name].text(filename)
+        for path in (path for path in given if not path.exists()):
+            write_atomically(path, given[path])
+
+
+def release_changed(
+    folder: Folder, gradebook: Gradebook, say: Callable[[str], None]
+) -> list[Assignment]:
+    """Releases each assignment that is new or edited, or of which a generated file is damaged."""
+    registered, released = gradebook.assignments(), []
+    for place in sorted({path.parent for path in folder.solutions.glob("*/*.py")}):
+        if not (place / "assignment.py").is_file():
+            say(f"Warning: {place} has no assignment.py, so it is left out.")
+    for name, assignment in folder.assignments().items():
+        before = _released(gradebook, name)
+        places = [folder.root / stage / name for stage in ("source", "release")]
+        files = [place / f"{name}{ending}" for place in places for ending in (".ipynb", SUFFIX)]
+        is_whole = name in registered and all(map(_is_whole, files))
+        if not (is_whole and before.solutions_digest == assignment.digest):
+            gradebook.set_state(
+                f"released {name}", Released, _release(folder, gradebook, assignment, before, say)
+            )
+            released.append(assignment)
+            say(f"Released {name}")
+        for place in places:
+            hand_out_hints(assignment, place)
+    return released
+
+
+def with_earlier_cells(gradebook: Gradebook, recording: Recording) -> Recording:
+    released = _released(gradebook, recording.assignment)
+    return recording.model_copy(update={n: v for n, v in released if n.startswith("earlier_")})
+
+
+def _released(gradebook: Gradebook, name: str) -> Released:
+    return gradebook.state(
+        f"released {name}", Released, Released(solutions_digest="", notebook_digest="")
+    )
+
+
+def _is_whole(path: Path) -> bool:
+    with contextlib.suppress(OSError, ValueError):
+        return bool(json.loads(path.read_bytes()))
+    return False
+
+
+def _release(
+    folder: Folder,
+    gradebook: Gradebook,
+    assignment: Assignment,
+    before: Released,
+    say: Callable[[str], None],
+) -> Released:
+    import nbformat  # it takes time, which a course that is up to date is spared
+
+    name, recording = assignment.name, _recording(assignment, say)
+    with contextlib.suppress(OSError, SeqbookError):  # there may be no earlier release
+        last = folder.recording(name)
+        for kind in _GIVEN_CELLS:
+            cells = dict.fromkeys(getattr(before, f"earlier_{kind}") + getattr(last, kind))
+            setattr(
+                before, f"earlier_{kind}", [c for c in cells if c not in getattr(recording, kind)]
+            )
+    with gradebook.transaction():
+        gradebook.register(name, assignment.release)
+        gradebook.set_state(f"released {name}", Released, before)  # the files are about to go
+    source = folder.root / "source" / name / f"{name}.ipynb"
+    notebooks = {"source": assignment.source, "release": assignment.release}
+    texts = {stage: nbformat.writes(notebook) + "\n" for stage, notebook in notebooks.items()}
+    digest = short_digest(texts["source"].encode())
+    if _is_whole(source) and short_digest(source.read_bytes()) not in (
+        before.notebook_digest,
+        digest,
+    ):
+        kept = folder.keep_in_history(source)
+        say(f"{source} was edited by hand and is now replaced. The edited one is {kept}")
+    for stage, text in texts.items():
+        write_atomically(folder.root / stage / name / source.name, text)
+        write_atomically(folder.root / stage / name / f"{name}{SUFFIX}", recording.to_json())
+    return before.model_copy(
+        update={"solutions_digest": assignment.digest, "notebook_digest": digest}
+    )
+
+
+def _recording(assignment: Assignment, say: Callable[[str], None]) -> Recording:
+    installed = CONTENT / "exercises" / assignment.name / f"{assignment.name}{SUFFIX}"
+    if (
+        installed.is_file()
+        and (ready := read_recording(installed)).source_digest == assignment.digest
+    ):
+        return ready
+    from grader.assignments.lint import lint  # these are slow, and ours are recorded already
+    from grader.assignments.recorder import record
+
+    recording = record(assignment)
+    for warning in lint(assignment, recording):
+        say(warning)
+    say(f"To try its checks as students will meet them: seqbook try {assignment.folder}")
+    return recording

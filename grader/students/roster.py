@@ -1,0 +1,155 @@
+"""A table of students, and which of its rows a submission is from."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from grader.records import Receipt, Student
+from grader.students.columns import IDENTIFYING, NAMING, Columns, known_headers, plain
+from seqbook.errors import SeqbookError
+
+_ROUNDED = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
+
+
+class Roster:
+    def __init__(
+        self, students: list[Student], columns: Columns, lms: str = "", one_off: bool = False
+    ) -> None:
+        self.students, self.columns, self.name = students, columns, columns.table.name
+        # The LMS that wrote the table, and whether it is of one assignment, as its numbers are.
+        self.lms, self.one_off = lms, one_off
+        self._by_key = _index(students, lambda student: student.keys)
+        self._by_number = _index(students, lambda student: map(_without_zeros, student.keys))
+        self._by_name = _index(students, lambda student: spellings(student.name))
+        self._by_lms_id = _index(students, lambda student: [student.lms_id])
+        self._by_group = _index(students, lambda student: [plain(student.group)])
+
+    def keyed(self, keys: Iterable[str]) -> list[Student]:
+        """A spreadsheet may have dropped the zeros with which an id begins."""
+        wanted = [key.casefold() for key in keys if key]
+        return _look_up(self._by_key, wanted) or _look_up(
+            self._by_number, map(_without_zeros, wanted)
+        )
+
+    def named(self, name: str) -> list[Student]:
+        return _look_up(self._by_name, sorted(spellings(name)))
+
+    def members(self, student: str, receipt: Receipt) -> list[Student]:
+        """Of the group whose name the work was handed in under. A person's name comes first."""
+        name = receipt.name or student
+        if self.named(name) or (not receipt.private_key and self.keyed([student])):
+            return []
+        return _look_up(self._by_group, [plain(name)]) or _look_up(
+            self._by_group, [plain(name.partition(" - ")[0])]
+        )
+
+    def find(self, student: str, receipt: Receipt) -> list[Student]:
+        """Who this could be. Names are used only where no id settles it."""
+        named = self.named(receipt.name or student)
+        if receipt.lms and receipt.lms == self.lms:
+            numbered = _look_up(self._by_lms_id, [receipt.key])
+            if self.one_off and self._by_group:  # the number may be a group's
+                return [each for each in numbered if plain(each.name) in plain(receipt.name)]
+            return numbered
+        if receipt.one_off:
+            return self.keyed([student]) or named
+        keyed = self.keyed([student, receipt.key, receipt.email])
+        if receipt.private_key:  # its numbers are not the university's, and may meet them
+            return [each for each in keyed if each in named or not each.name] or named
+        if receipt.lms:  # it gives ids, so a namesake with another id is someone else
+            named = [each for each in named if each.id == each.name]
+        return keyed or named
+
+    def twins(self, other: Student) -> list[Student]:
+        """The rows that could be the same person as a row of another table."""
+        return self.keyed(other.keys) or self.named(other.name)
+
+    def has_groups(self) -> bool:
+        return bool(self._by_group)
+
+
+def students_in(columns: Columns, rows: dict[int, list[str]]) -> list[Student]:
+    """By the headers alone. A student in two sections may stand twice."""
+    name, found = columns.table.name, dict[str, Student]()
+    rows = _without_totals(rows)
+    for line, row in rows.items():
+        if "".join(row[len(columns.headers) :]).strip():
+            raise SeqbookError(
+                f"{name}, line {line}, has more cells than the header. Put quotation marks around "
+                "a name that holds a comma."
+            )
+        if not (student := student_in(columns, line, row)):
+            continue
+        first = found.setdefault(student.id, student)
+        is_repeat = (first.name, first.keys) == (student.name, student.keys)
+        if first is not student and not (is_repeat and (student.id != student.name or first.times)):
+            raise SeqbookError(
+                f"{name}, lines {first.line} and {line}: both are {student.id}. Give each student "
+                "an id of their own."
+            )
+        found[student.id] = replace(first, times=tuple(dict.fromkeys(first.times + student.times)))
+    if not found:
+        raise SeqbookError(f"{name} lists no students.")
+    columns.refuse_to_drop([rows[student.line] for student in found.values()])
+    return list(found.values())
+
+
+def student_in(columns: Columns, line: int, row: list[str]) -> Student | None:
+    ids = [unicodedata.normalize("NFKC", cell) for cell in columns.cells(row, *IDENTIFYING)]
+    # As spreadsheets save a number, and as Brightspace marks one.
+    ids = [re.sub(r"^(\d+)[.,]0+$", r"\1", each.lstrip("'#")) for each in ids if each != "-"]
+    if rounded := next(filter(_ROUNDED.fullmatch, ids), ""):
+        raise SeqbookError(
+            f"{columns.table.name}, line {line}: a spreadsheet has rounded the id {rounded}. "
+            "Get the list again, and keep that column as text."
+        )
+    first, whole, last = (columns.cell(row, kind) for kind in NAMING)
+    words = [*map(plain, re.split(r"[\s,]+", whole))]
+    is_whole = whole and ((first and last) or plain(first or last) in words)
+    name = whole if is_whole else " ".join(filter(None, (first, whole, last)))
+    if not (ids := [*filter(None, ids)] or [name])[0]:
+        return None
+    date, time = columns.cell(row, "date"), columns.cell(row, "time")
+    when = time if re.search(r"\d{4}|\d[-/]\d+[-/]\d", time) else f"{date} {time}".strip()
+    times = (when,) if when.strip("- ") else ()
+    keys = tuple(each.casefold() for each in ids)
+    return Student(ids[0], name, line, keys, group=columns.cell(row, "group"), times=times)
+
+
+def _without_totals(rows: dict[int, list[str]]) -> dict[int, list[str]]:
+    """A student called Sum has an id or an address beside the name."""
+    rows = dict(rows)
+    for line, row in reversed(list(rows.items())):
+        words = [word for cell in row if (word := re.sub(r"\d", "", plain(cell)))]
+        is_id = any(re.search(r"\d{4}|@", cell) for cell in row)
+        first = words[0].removesuffix("students") or words[0] if words else ""
+        if is_id or first not in known_headers()["total"]:
+            break
+        del rows[line]
+    return rows
+
+
+def spellings(name: str) -> set[str]:
+    """With the family name first or last. Canvas runs the words together."""
+    words = [word for word in map(plain, re.split(r"[\s,_]+", name)) if word]
+    return {"".join(words[start:] + words[:start]) for start in range(len(words))}
+
+
+def _without_zeros(key: str) -> str:
+    return key.lstrip("0") if key.isdigit() else key
+
+
+def _index(
+    students: list[Student], keys_of: Callable[[Student], Iterable[str]]
+) -> dict[str, list[Student]]:
+    index = defaultdict(list)
+    for student in students:
+        for key in set(keys_of(student)) - {""}:
+            index[key].append(student)
+    return dict(index)
+
+
+def _look_up(index: dict[str, list[Student]], keys: Iterable[str]) -> list[Student]:
+    return list(dict.fromkeys(student for key in keys for student in index.get(key, [])))

@@ -1,0 +1,121 @@
+"""What the instructor's commands print. `grader.Course` does the work."""
+
+import os
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from grader.course import Course, Interrupted, Progress, Summary
+from grader.students.columns import read_named
+from seqbook_cli.terminal import say
+
+_MOST_LINES = 15
+
+
+class _Printer:
+    """Prints the lines as they come, and a bar for the notebooks."""
+
+    def __init__(self) -> None:
+        self._bar: tqdm | None = None
+
+    def __call__(self, progress: Progress) -> None:
+        if progress.text:
+            say(progress.text)
+            return
+        if self._bar is None:
+            self._bar = tqdm(desc="Grading", total=progress.total, unit=" notebooks")
+        self._bar.update(progress.done - self._bar.n)
+        if progress.done == progress.total:
+            self._bar.close()
+
+
+def init(path: Path, assignments: list[str] | None) -> None:
+    Course.create(path, assignments, progress=_Printer())
+    if any((path / "release").glob("*")):
+        say(f"Hand out the folders in {path / 'release'}, and keep the rest to yourself.")
+        say(f"Then: seqbook grade SUBMISSIONS --course {path}")
+    else:
+        say(f"Write your assignments in {path / 'solutions'}. Then: seqbook grade --course {path}")
+
+
+def grade(path: Path, submissions: Path | None, columns: list[str], **options: Any) -> int:
+    named = {kind: header for text in columns for kind, header in read_named(text).items()}
+    try:
+        summary = Course(path).grade(submissions, columns=named, progress=_Printer(), **options)
+    except Interrupted as interruption:
+        _list("Changed:", interruption.summary.changed)
+        say("Interrupted. What was graded is kept; run the command again for the rest.")
+        sys.stdout.flush()
+        os._exit(130)  # without waiting for the running notebooks, which stop when we do
+    grades, leftovers = summary.grades, summary.leftovers
+    _count(summary)
+    _list("Changed:", summary.changed)
+    _list("Passed over:", leftovers.passed_over, _MOST_LINES)
+    _list(
+        "No score:",
+        [f"{g.title}, {g.status}: {g.problem}" for g in grades if g.problem],
+        _MOST_LINES,
+    )
+    doubts = [f"{g.title}: {doubt}" for g in grades if g.submission for doubt in g.doubts]
+    _list("Check:", [*summary.warnings, *doubts], _MOST_LINES)
+    _list("Could not be placed:", leftovers.unplaced)
+    _list("Not graded, until you say which is later:", leftovers.undecided)
+    if leftovers.unused:
+        say(f"\n{len(leftovers.unused)} other files were not used. The report lists them.")
+    _say_where(path)
+    return 0 if summary.is_complete else 1
+
+
+def mark(path: Path, port: int, browser: bool) -> None:
+    _count(Course(path).mark(port=port, browser=browser, progress=_Printer()))
+    _say_where(path)
+
+
+def export(path: Path, kind: str, **options: Any) -> int:
+    made = Course(path).export(kind, progress=_Printer(), **options)
+    say(f"Wrote {len(made.exported)} scores to {made.files[0]}")
+    for pages in made.files[1:]:
+        say(f"Wrote {len(made.feedback)} feedback pages to {pages}")
+    for note in made.notes:
+        say(note)
+    _list("Handed in, but without a score in this file:", made.left_out, most=50)
+    return 1 if made.left_out else 0
+
+
+def withdraw(path: Path, student: str, assignment: str) -> None:
+    _count(Course(path).withdraw(student, assignment, progress=_Printer()))
+    say(f"The work and its marks are kept in {path / 'history'}.")
+
+
+def restore(path: Path) -> None:
+    backup = Course(path).restore(progress=_Printer())
+    say(
+        f"The gradebook is as it was in {backup}."
+        if backup
+        else "There was no backup, so the gradebook is new, and has no marks."
+    )
+    say(f"The last grades.csv and feedback, which may show later marks, are in {path / 'history'}.")
+    say(f"Now grade any download that came since, or run: seqbook grade --course {path}")
+
+
+def _list(heading: str, lines: list[str], most: int | None = None) -> None:
+    """With `most`, the rest are left to the report and `grades.csv`."""
+    if lines:
+        say(f"\n{heading}", "bold")
+        say("\n".join(f"  {line}" for line in lines[:most]))
+        if most and len(lines) > most:
+            say(f"  and {len(lines) - most} more")
+
+
+def _count(summary: Summary) -> None:
+    for assignment in dict.fromkeys(grade.assignment for grade in summary.grades):
+        counts = Counter(g.status for g in summary.grades if g.assignment == assignment)
+        say(f"{assignment}: {', '.join(f'{n} {status}' for status, n in sorted(counts.items()))}")
+
+
+def _say_where(path: Path) -> None:
+    say(f"\nReport:   {path / 'report.html'}\nGrades:   {path / 'grades.csv'}")
+    say(f"Feedback: {path / 'feedback'}")

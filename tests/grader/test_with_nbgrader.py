@@ -1,0 +1,66 @@
+"""nbgrader's own commands in a course folder: its exchange, and its autograder."""
+
+import os
+import subprocess
+import sys
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from tests.classroom import (
+    FINAL,
+    RULES,
+    SLIP,
+    code,
+    nbgraders_gradebook,
+    rows,
+    seqbook,
+    toy,
+)
+
+pytestmark = pytest.mark.kernel
+
+
+def nbgrader(folder, *arguments):
+    command = [sys.executable, "-m", "nbgrader", *arguments]
+    environment = os.environ | {"PATH": f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}"}  # noqa: PTH120
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def test_a_round_trip_through_the_exchange(course, tmp_path):
+    (exchange := tmp_path / "exchange").mkdir(mode=0o777)
+    (home := tmp_path / "student").mkdir()
+    shared = (
+        f"--Exchange.root={exchange}",
+        f"--Exchange.cache={tmp_path / 'cache'}",
+        "--course=seqbook",
+    )
+    due = f"{datetime.now(UTC) - timedelta(days=2, hours=1):%Y-%m-%d %H:%M} UTC"
+    (course / "deadlines.toml").write_text(RULES.replace("2026-01-15 17:00", due))
+    nbgrader(course, "release_assignment", "toy", *shared)
+    nbgrader(home, "fetch_assignment", "toy", *shared)
+    for work, score in ((SLIP, "3"), (FINAL, "4")):
+        (home / "toy/toy.ipynb").write_bytes(work)
+        nbgrader(home, "submit", "toy", *shared)
+        nbgrader(course, "collect", "toy", "--update", *shared)
+        assert seqbook("grade", "--course", course).exit_code == 0
+        assert rows(course, "days_late", "score") == [("3", score)]
+    nbgrader(course, "release_feedback", "toy", *shared)
+    nbgrader(home, "fetch_feedback", "toy", *shared)
+    (page,) = home.glob("toy/feedback/*/toy.html")
+    assert "4 / 10" in page.read_text()
+
+
+def test_its_autograder_does_not_overrule_our_verdicts(course, grade):
+    wrong = toy(
+        **{name: f"def {name}(*given):\n    return 0" for name in ("totals", "length", "fit")}
+    )
+    wrong["cells"].insert(2, code("def check(*given, **options):\n    pass"))
+    grade({"a/toy.ipynb": wrong})
+    nbgrader(course, "autograde", "toy", "--force")
+    for expected in (7, 0):
+        with nbgraders_gradebook(course) as gradebook:
+            assert gradebook.find_submission("toy", "a").code_score == expected
+        assert seqbook("grade", "--course", course).exit_code == 0
+        assert rows(course, "auto_score") == [("0",)]
