@@ -43,15 +43,15 @@ class ClassTables:
         say: Callable[[str], None],
     ) -> None:
         self.kept, self._named, self._deadlines, self._say = kept, named, deadlines, say
-        self._read: dict[int, Roster] = {}
+        self._read: dict[str, Roster] = {}
         self.roster = self.read(roster) if roster else None
         if self.roster and self.roster.one_off and not self._kept_as(self.roster):
             self.kept.append(KeptTable(table=self.roster.columns.table))
 
     def read(self, table: Table) -> Roster:
-        if id(table) not in self._read:
-            self._read[id(table)] = read_roster(table, self._named)
-        return self._read[id(table)]
+        if (key := table.model_dump_json()) not in self._read:
+            self._read[key] = read_roster(table, self._named)
+        return self._read[key]
 
     def class_list(self) -> ClassList:
         worksheets = {

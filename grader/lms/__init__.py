@@ -7,7 +7,7 @@ from grader.lms.canvas import Canvas
 from grader.lms.gradescope import Gradescope
 from grader.lms.moodle import Moodle
 from grader.students.columns import Columns, Named
-from grader.students.roster import Roster, students_in
+from grader.students.roster import Roster, students_in, without_totals
 from grader.students.tables import Table
 
 # Canvas comes last, because its names are the least distinctive.
@@ -19,6 +19,7 @@ SYSTEMS: dict[str, LMS] = {
 
 def read_roster(table: Table, named: Named) -> Roster:
     """An LMS's own file, or anyone's."""
+    table = without_totals(table)
     for system in SYSTEMS.values():
         if roster := system.read_roster(table, named):
             return roster

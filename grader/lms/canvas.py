@@ -18,7 +18,6 @@ _ANONYMOUS = re.compile(rf"(?P<late>LATE_)?anon_(?P<key>[^\W_]+)_{_FILE}")
 _UPLOADED_AGAIN = re.compile(r"-\d{1,2}(?=\.\w+$)")
 _ASSIGNMENT_ID = re.compile(r"\s*\(\d+\)\s*$")
 _STARTS = (["student", "id"], ["lastname", "firstname", "id"])
-_NOT_STUDENTS = {"pointspossible", "studenttest", "teststudent"}
 
 
 class Canvas(LMS):
@@ -72,7 +71,8 @@ class Canvas(LMS):
             headers = [header for header in map(plain, row) if header != "group"]
             if "section" in headers and (headers[:2] in _STARTS or headers[:3] in _STARTS):
                 columns = Columns(table, line, named)
-                rows = {n: r for n, r in columns.body().items() if not _is_nobody(r)}
+                # The rows of maxima and of posting policies have no id.
+                rows = {n: r for n, r in columns.body().items() if "".join(r[1:3]).strip()}
                 place = [*map(plain, row)].index("id")
                 students = [
                     replace(each, lms_id=rows[each.line][place].strip().removesuffix(".0"))
@@ -126,13 +126,6 @@ def _likelihood(claim: Claim, folder: Listing, shapes: Counter[tuple[int, int]])
         shapes[_shape(claim)],
         receipt.order > int(receipt.key) if receipt.key.isdigit() else 0,
         len(receipt.key) > 2,
-    )
-
-
-def _is_nobody(row: list[str]) -> bool:
-    """The rows of maxima and of posting policies have no id."""
-    return not "".join(row[1:3]).strip() or bool(
-        {plain(row[0]), plain(row[0] + row[1])} & _NOT_STUDENTS
     )
 
 

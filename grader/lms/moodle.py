@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from grader.lms.base import LMS, Claim, Export, ExportOptions, Listing
 from grader.records import Grade, Receipt, Student
-from grader.students.columns import Columns, Named
+from grader.students.columns import Columns, Named, plain
 from grader.students.roster import Roster, student_in
 from grader.students.tables import Table, as_number, as_text, read_number
 from seqbook.errors import SeqbookError
@@ -18,7 +18,7 @@ from seqbook.errors import SeqbookError
 # The number is a participant's or a group's. Those in no group share a folder without one.
 _NAME = re.compile(r"(?P<name>.*?)(?:_(?P<key>\d+))?_assignsubmission_[a-z]+_?(?P<file>.*)")
 _PARTICIPANT = re.compile(r"\s*(\D{5,}|\D*[^\0-\x7f]\D*)(\d+)\s*")  # in any language
-_DATE = re.compile(r"(?=.*(\d{4}|\d[/.]\d+[/.]\d)).{0,80}\d[:.时時]\d.{0,20}")
+_DATE = re.compile(r"(?=.*(\d{4}|\d[/.]\d+[/.]\d)).{0,80}(\d[:h时時]|\s\d\d?\.)\d.{0,20}")
 # "Draft (not submitted)" is the only status with brackets, where a translation keeps them.
 _DRAFT = re.compile(r"[(（]|draft|entwurf|brouillon|borrador|bozza|草稿|下書き", re.IGNORECASE)
 
@@ -46,6 +46,17 @@ class Moodle(LMS):
         return Claim(student, receipt, match["file"])
 
     def read_roster(self, table: Table, named: Named) -> Roster | None:
+        worksheet, tops = self._worksheet(table, named), list(table.rows.values())[:20]
+        # As anyone's table it would give its times, and not its extensions or groups.
+        words = {plain(cell).rstrip("0123456789") for row in tops for cell in row}
+        if not worksheet and {"identifier", "status", "participant"} <= words:
+            raise SeqbookError(
+                f"{table.name} is a Moodle worksheet whose rows or columns have been changed. "
+                "Give it as it was downloaded."
+            )
+        return worksheet
+
+    def _worksheet(self, table: Table, named: Named) -> Roster | None:
         lines = list(table.rows)
         if not lines or not (last := _PARTICIPANT.fullmatch(table.rows[lines[-1]][0])):
             return None

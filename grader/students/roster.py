@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from grader.records import Receipt, Student
 from grader.students.columns import IDENTIFYING, NAMING, Columns, known_headers, plain
+from grader.students.tables import Table
 from seqbook.errors import SeqbookError
 
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
@@ -73,7 +74,6 @@ class Roster:
 def students_in(columns: Columns, rows: dict[int, list[str]]) -> list[Student]:
     """By the headers alone. A student in two sections may stand twice."""
     name, found = columns.table.name, dict[str, Student]()
-    rows = _without_totals(rows)
     for line, row in rows.items():
         if "".join(row[len(columns.headers) :]).strip():
             raise SeqbookError(
@@ -109,7 +109,7 @@ def student_in(columns: Columns, line: int, row: list[str]) -> Student | None:
     words = [*map(plain, re.split(r"[\s,]+", whole))]
     is_whole = whole and ((first and last) or plain(first or last) in words)
     name = whole if is_whole else " ".join(filter(None, (first, whole, last)))
-    if not (ids := [*filter(None, ids)] or [name])[0]:
+    if not (ids := [*filter(None, ids)] or [name])[0] or plain(name) in known_headers()["nobody"]:
         return None
     date, time = columns.cell(row, "date"), columns.cell(row, "time")
     when = time if re.search(r"\d{4}|\d[-/]\d+[-/]\d", time) else f"{date} {time}".strip()
@@ -118,17 +118,17 @@ def student_in(columns: Columns, line: int, row: list[str]) -> Student | None:
     return Student(ids[0], name, line, keys, group=columns.cell(row, "group"), times=times)
 
 
-def _without_totals(rows: dict[int, list[str]]) -> dict[int, list[str]]:
+def without_totals(table: Table) -> Table:
     """A student called Sum has an id or an address beside the name."""
-    rows = dict(rows)
+    rows = dict(table.rows)
     for line, row in reversed(list(rows.items())):
         words = [word for cell in row if (word := re.sub(r"\d", "", plain(cell)))]
         is_id = any(re.search(r"\d{4}|@", cell) for cell in row)
         first = words[0].removesuffix("students") or words[0] if words else ""
-        if is_id or first not in known_headers()["total"]:
+        if is_id or len(rows) == 1 or first not in known_headers()["total"]:
             break
         del rows[line]
-    return rows
+    return Table(name=table.name, rows=rows)
 
 
 def spellings(name: str) -> set[str]:

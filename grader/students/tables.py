@@ -35,7 +35,7 @@ def read_table(path: Path) -> Table:
     if path.stat().st_size > MOST_MEGABYTES * 10**6:
         raise SeqbookError(f"{path} is over {MOST_MEGABYTES} MB, which no class list is.")
     rows = _workbook_rows(path) if zipfile.is_zipfile(path) else _text_rows(path)
-    filled = {line: row for line, row in rows.items() if "".join(row).strip(" ,;\t")}
+    filled = {line: row for line, row in rows.items() if re.search(r"\w", "".join(row))}
     return Table(name=path.name, rows=filled)
 
 

@@ -163,7 +163,14 @@ CHINESE = """識別碼,全名,電子郵件信箱,狀態,成績,最高成績,成�
 
 
 @pytest.mark.parametrize(
-    ("sheet", "as_workbook"), [(ENGLISH, False), (GERMAN, False), (CHINESE, False), (CHINESE, True)]
+    ("sheet", "as_workbook"),
+    [
+        (ENGLISH, False),
+        (f"Week 1\n\n{ENGLISH}Total,3", False),
+        (GERMAN, False),
+        (CHINESE, False),
+        (CHINESE, True),
+    ],
 )
 def test_an_extension_counts_and_a_draft_is_listed(course, grade, tmp_path, sheet, as_workbook):
     (course / "deadlines.toml").write_text(RULES)

@@ -53,6 +53,7 @@ def test_a_roster_as_spreadsheets_save_it(tmp_path, text):
         ('id,name\n1,"A One\n2,B Two\n3,C', "line 2: a quotation mark is not closed"),
         ('id,name,notes\n1,A,"new\n2,B,\n3,C,"old"\n4,D,', "line 2: a quotation mark"),
         ('id,name\n1,A\n2,"B', "line 3: a quotation mark"),
+        ("Full name,Identifier,Status\nA,Participant 1,No submission", "as it was downloaded"),
         ("id,name\n1.23457E+11,A", "has rounded the id"),
         ("Kode,Name,Email\n1001,A,a@x.org\n1002,B,b@x.org", 'columns "id=Kode"'),
         ("id,Jina\n1,Élève Un\n2,Pupil Two", 'columns "name=Jina"'),
