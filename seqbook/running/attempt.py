@@ -22,6 +22,8 @@ class Attempt:
         self._visible: dict[int, Observation] = {}
         self.seconds = 0.0
         self.history = list(session.history)
+        # Whether one of the notebook's checks stands where this version does.
+        self.is_checked = False
         # The last error on a visible probe, and why the answer had to be stopped.
         self.raised: Raised | None = None
         self.stopped: Message | None = None

@@ -87,7 +87,11 @@ def _may_run(words: list[str], folder: Path, scratch: Path) -> bool:
         program, arguments = "pip", arguments[2:]
     if program in ("pip", "pip3"):
         return arguments[:1] in (["list"], ["show"], ["freeze"], ["--version"])
-    if not lie_inside(words, folder, scratch) or words == ["cd"] or "-exec" in words:
+    if (
+        not lie_inside(words, folder, scratch)
+        or words == ["cd"]
+        or {"-exec", "-execdir"} & {*words}
+    ):
         return False
     if program in SHELLS or program.startswith("./"):
         script = arguments[0] if program in SHELLS and arguments else program

@@ -18,6 +18,7 @@ from seqbook.running.statements import readable_statements, words_in
 MOST_FILES = 1_000
 MOST_BYTES = 50 * 10**6
 _MOST_LISTED = 20_000
+_STEP_UP = re.compile(r"(?<!\.)\.\.(?!\.)|\.parents?\b|\bdirname\(|\bpardir\b")
 _THE_COURSES = (".checks.json", ".hints.toml")
 
 
@@ -81,13 +82,16 @@ def _nearby(notebook: Notebook, folder: Path) -> Iterator[Path]:
     """The folder above may be the learner's home, so only what the code points to is listed."""
     code = "\n".join(cell.source for cell in notebook.cells if cell.is_code)
     places, words = [folder], words_in(code)
-    steps_up = [path.count("..") for path in re.findall(r"(?:\.\.[/\\]*)+(?<!\.\.\.)", code)]
-    for above in folder.parents[: max([code.count(".parent") + code.count("dirname("), *steps_up])]:
+    steps_up = max(len(_STEP_UP.findall(line)) for line in code.split("\n"))
+    for above in folder.parents[:steps_up]:
         with contextlib.suppress(OSError):
             places += [p for p in above.iterdir() if p.suffix == ".py" or words_in(p.stem) <= words]
     for place in places:
         found = [place] if place.is_file() else _walk(place)
-        yield from (p for p in islice(found, _MOST_LISTED) if p.is_file() and os.access(p, os.R_OK))
+        for path in islice(found, _MOST_LISTED):
+            leads_out = path.is_symlink() and not path.resolve().is_relative_to(folder)
+            if not leads_out and os.access(path, os.R_OK) and path.is_file():
+                yield path
 
 
 def _walk(folder: Path) -> Iterator[Path]:

@@ -8,19 +8,19 @@ import ast
 import inspect
 import re
 import textwrap
-import tokenize
 from collections.abc import Iterator, Set
 from functools import lru_cache
-from io import StringIO
 from typing import NamedTuple
 
-from seqbook.running.statements import parse, readable_statements
+from seqbook.running.statements import Statement, parse, readable_statements
 
 _PHRASE, _SENTENCE, _PARAGRAPH, _NEVER = 4, 8, 30, 10**9
 # Chinese, Japanese and Thai have no spaces, so two of their characters pass for a word.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]{{1,2}}|[^\s{_UNSPACED}]+")
 _LABELLED = re.compile(r"(?i)\W*(my.|written.)?(answer\w*|antwort|réponse|答案?|回答) *\d* *[:：=]")
+# Many times quicker than `tokenize`, and every notebook that is handed in comes by here.
+_STRING_OR_COMMENT = re.compile(r"""(?s)#[^\n]*|('{3}|"{3}|['"])(?:\\.|[^\\])*?\1""")
 _SHOWS = {"print", "display", "Markdown", "HTML", "Latex", "dedent", "fill"}
 _NOT_SHOWN = re.compile(r"(?s)<(style|script)\b.*?</\1>")
 _PICTURE = re.compile(r"""\bImage\((?:filename=|url=)?['"]([^'"]+)""")
@@ -76,25 +76,29 @@ def _read(source: str) -> tuple[list[ast.stmt], list[_Text]]:
     statements = readable_statements(source)
     python = statements[0].cell_source if statements else source
     nodes = parse(python).body if statements else []
-    plain = [node for each, node in zip(statements, nodes, strict=True) if not each.magic]
+    plain = [node for each, node in zip(statements, nodes, strict=True) if _has_text(each)]
     return nodes, sorted([*_comments(python), *(text for node in plain for text in _strings(node))])
+
+
+def _has_text(statement: Statement) -> bool:
+    return not statement.magic and ("'" in statement.meaning or '"' in statement.meaning)
 
 
 def _comments(python: str) -> Iterator[_Text]:
     """Comments that stand in one column on lines that follow each other are one text."""
-    try:
-        tokens = tokenize.generate_tokens(StringIO(python).readline) if "#" in python else []
-        comments = [token for token in tokens if token.type == tokenize.COMMENT]
-    except (tokenize.TokenError, SyntaxError):
-        return
-    lines, block, starts = [*python.split("\n"), ""], [], {token.start for token in comments}
-    for token in comments:
-        block.append(token.string.lstrip("#"))
-        number, column = token.start
-        if (number + 1, column) not in starts:
-            is_about_code = column or lines[number].strip()
-            fewest = _PARAGRAPH if is_about_code else _PHRASE, _PHRASE, 1
-            yield _Text(number, textwrap.dedent("\n".join(block)), fewest)
+    comments, number, seen = {}, 1, 0
+    for found in _STRING_OR_COMMENT.finditer(python):
+        if found[0][0] == "#":
+            number, seen = number + python.count("\n", seen, found.start()), found.start()
+            comments[number, seen - python.rfind("\n", 0, seen) - 1] = found[0].lstrip("#")
+    lines, block = python.rstrip().split("\n"), []
+    for (number, column), comment in comments.items():
+        block.append(comment)
+        if (number + 1, column) not in comments:
+            is_last = number >= len(lines)
+            is_about_code = column or (not is_last and lines[number].strip())
+            anywhere = _PARAGRAPH if is_about_code else _PHRASE if is_last else _SENTENCE
+            yield _Text(number, textwrap.dedent("\n".join(block)), (anywhere, _PHRASE, 1))
             block = []
 
 
@@ -140,12 +144,12 @@ def _is_idle(node: ast.stmt) -> bool:
     """Whether it computes nothing: it only holds text, shows it, or imports the means to."""
     if isinstance(node, ast.ImportFrom):
         return node.module == "IPython.display"
+    if not isinstance(node, ast.Expr | ast.Assign | ast.AnnAssign):
+        return False
     if isinstance(node, ast.Assign) and not (_literal(node.value) or _has_unspaced_names(node)):
         return False
     calls = (ast.unparse(part.func) for part in ast.walk(node) if isinstance(part, ast.Call))
-    return isinstance(node, ast.Expr | ast.Assign | ast.AnnAssign) and (
-        all(call.rpartition(".")[2] in _SHOWS for call in calls) or _has_unspaced_names(node)
-    )
+    return all(call.rpartition(".")[2] in _SHOWS for call in calls) or _has_unspaced_names(node)
 
 
 def _is_bare_words(node: ast.stmt, known: Set[str]) -> bool:

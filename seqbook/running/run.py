@@ -17,7 +17,7 @@ from seqbook.running.process import Reply, Stopped
 from seqbook.running.result import Result
 from seqbook.running.session import Session
 from seqbook.running.statements import MOST_CHARACTERS, Statement
-from seqbook.running.work import defines, find_work, may_bind_anything, stubs_of
+from seqbook.running.work import defines, find_work, imports_a_library, may_bind_anything, stubs_of
 
 EXPERIMENT_SECONDS = 20
 # For each kind of `Need`.
@@ -45,7 +45,7 @@ def run_notebook(
         result.answers[exercise.name] = causes.answer(exercise.name, attempt, track.binder)
         # A miss on hidden inputs is no failure to repeat, unless the check's own run was hidden.
         repeated = any(each.passed_visible for each in track.attempts)
-        if any(probe.scored and probe.hidden for probe in exercise.probes):
+        if track.is_trained_unseen:
             repeated = bool(attempt and attempt.passed)
         if exercise.name in notebook.saved_passes and not repeated:
             result.unrepeated[exercise.name] = causes.why_unrepeated(exercise.name, attempt)
@@ -64,6 +64,11 @@ class _Track:
     # Since the last attempt: a name that it reads was set, or code ran that could alter anything.
     has_changed: bool = True
     may_have_changed: bool = False
+
+    @property
+    def is_trained_unseen(self) -> bool:
+        """Whether it trains on hidden probes alone, so that the visible ones prove little."""
+        return any(probe.scored and probe.hidden for probe in self.exercise.probes)
 
     def best(self) -> Attempt | None:
         return next((each for each in self.attempts if each.passed), None) or (
@@ -118,6 +123,7 @@ class _Run:
             self._binders.pop(name, None)
         changed = {*reply.bound, *reply.deleted} - copied | statement.alters
         is_inert = statement.meaning.startswith(("check(", "def ", "class "))
+        is_inert |= imports_a_library(statement)
         for track, names in zip(self._tracks, reads, strict=True):
             name = track.exercise.name
             if name in reply.bound or name in reply.deleted:
@@ -125,7 +131,10 @@ class _Run:
             track.has_changed |= bool(names & changed)
             track.may_have_changed |= not is_inert or bool(names & {*reply.bound})
             if name in reply.checked and track.spent < 2:
+                track.has_changed |= track.may_have_changed and track.is_trained_unseen
                 self._try(track)
+                for attempt in track.attempts[-1:]:
+                    attempt.is_checked = True
 
     def _run(self, step: Step) -> Reply | None:
         need, before = step.need, self._session.seconds
@@ -183,7 +192,9 @@ class _Run:
         """The last version is tried where the notebook ended. Others need it to be run again."""
         earlier = []
         for track in self._tracks:
-            waiting = [each for each in track.attempts if each.awaits_hidden][-_MOST_HIDDEN_TRIES:]
+            waiting = [each for each in track.attempts if each.awaits_hidden]
+            waiting[:-1] = sorted(waiting[:-1], key=lambda each: each.is_checked)
+            del waiting[:-_MOST_HIDDEN_TRIES]
             if waiting and waiting[-1] is track.attempts[-1] and not track.has_changed:
                 waiting[-1].try_hidden()
                 if not track.may_have_changed:

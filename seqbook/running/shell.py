@@ -168,7 +168,9 @@ def the_shell() -> ZMQInteractiveShell:
         shell: Any = ZMQInteractiveShell.instance(ipython_dir=folder, display_page=True)
         shell.settle_in(Path(folder))
         shell.extension_manager.load_extension("storemagic")  # as Jupyter does
-        shell.display_formatter.format(0)  # what IPython imports on first use, it imports now
+        # What IPython imports on first use, it imports now.
+        shell.run_statement("pass", 0)
+        shell.display_formatter.format(0)
         for magic in ("time", "cd", "load_ext", "matplotlib", "config"):
             shell.find_line_magic(magic)
     builtins.input = lambda prompt="": ""

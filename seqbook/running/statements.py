@@ -9,8 +9,9 @@ from functools import lru_cache
 
 MOST_CHARACTERS = 200_000
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
-_CARRY_PYTHON = ("time", "timeit", "capture", "prun")
-_WRAPPING_MAGIC = re.compile(rf"\A(\s*)%%({'|'.join(_CARRY_PYTHON)})\b(.*)")
+_BLANKS = ("raise NotImplementedError()", "super().__init__()")
+_CARRIES_PYTHON = re.compile(r"_magic\('(time|timeit|capture|prun)'")
+_WRAPPING_MAGIC = re.compile(r"\A(\s*)%%(time|timeit|capture|prun)\b(.*)")
 # IPython takes a cell of one line for a magic even without its "%".
 _AUTOMAGIC = re.compile(
     r"\s*(?:(?:cd|ls|pip|conda|mkdir|load_ext|autoreload|matplotlib) +[^\s=(].*"
@@ -66,6 +67,7 @@ def readable_statements(*sources: str) -> list[Statement]:
     return found
 
 
+@lru_cache(maxsize=64)
 def parse(source: str) -> ast.Module:
     with warnings.catch_warnings(action="ignore"):
         return ast.parse(source)
@@ -103,25 +105,24 @@ def _unwrapped(source: str) -> str:
 
 
 def _statement(cell_source: str, index: int, node: ast.stmt) -> Statement:
-    meaning, parts = ast.unparse(node), list(ast.walk(node))
+    meaning = ast.unparse(node)
     # IPython allows `await` outside a function, and Python's symbol table may not.
-    table = symtable.symtable(re.sub(r"(?<![\w'\"])(await|async) ", "", meaning), "cell", "exec")
+    table = symtable.symtable(re.sub(r"\b(await|async) ", "", meaning), "cell", "exec")
     binds = {s.get_name() for s in table.get_symbols() if s.is_assigned() or s.is_imported()}
     inner = _inner_symbols(table)
     uses = {s.get_name() for s in [*table.get_symbols(), *inner] if s.is_referenced()}
     uses |= binds if isinstance(node, ast.AugAssign) else set()
-    alters = set(map(_altered_name, parts)) & uses | {
-        s.get_name() for s in inner if s.is_assigned()
-    }
+    alters = _altered_names(node) & uses | {s.get_name() for s in inner if s.is_assigned()}
     magic, body = _magic(node)
     if magic in ("time", "capture"):
         binds = binds.union(*(each.binds for each in readable_statements(body)))
-    if uses & {"eval", "exec", "globals"} or any(_magic(p)[0] in _CARRY_PYTHON for p in parts):
+    if uses & {"eval", "exec", "globals"} or _CARRIES_PYTHON.search(meaning):
         uses |= words_in(meaning.replace("\\n", " "))
     elif "get_ipython" in uses and magic not in ("writefile", "file"):
         uses |= set(re.findall(r"[${](\w+)", meaning))
-    calls = any(isinstance(part, ast.Call) for part in parts)
-    assigns = isinstance(node, ast.Assign | ast.AnnAssign) and not calls
+    assigns = isinstance(node, ast.Assign | ast.AnnAssign) and not any(
+        isinstance(part, ast.Call) for part in ast.walk(node)
+    )
     return Statement(
         cell_source=cell_source,
         index=index,
@@ -149,25 +150,31 @@ def _magic(node: ast.AST) -> tuple[str, str]:
     return "", ""
 
 
-def _altered_name(node: ast.AST) -> str:
+def _altered_names(node: ast.AST) -> set[str]:
+    targets: list[ast.expr] = []
     match node:
-        case ast.Subscript(owner, ctx=ast.Store() | ast.Del()):
+        case ast.Assign(targets) | ast.Delete(targets):
             pass
-        case ast.Attribute(owner, ctx=ast.Store() | ast.Del()):
-            pass
-        case ast.Expr(ast.Call(ast.Attribute(owner, method))) if _MUTATOR.fullmatch(method):
-            pass
-        case _:
-            return ""
-    while isinstance(owner, ast.Attribute | ast.Subscript):
-        owner = owner.value
-    return owner.id if isinstance(owner, ast.Name) else ""
+        case ast.AugAssign(target) | ast.AnnAssign(target):
+            targets = [target]
+        case ast.Expr(ast.Call(ast.Attribute(attr=name) as method)) if _MUTATOR.fullmatch(name):
+            targets = [method]
+    names = {_owner(part) for each in targets for part in getattr(each, "elts", [each])}
+    blocks = (getattr(node, block, []) for block in ("body", "orelse", "handlers", "finalbody"))
+    return names.union(*(_altered_names(part) for block in blocks for part in block))
+
+
+def _owner(target: ast.expr) -> str:
+    """The `config` of `config["model"].size`, and nothing for a bare name."""
+    if not isinstance(target, ast.Attribute | ast.Subscript):
+        return ""
+    return target.value.id if isinstance(target.value, ast.Name) else _owner(target.value)
 
 
 def _is_blank(node: ast.stmt) -> bool:
-    if not isinstance(node, ast.FunctionDef | ast.ClassDef):
-        return ast.unparse(node) in ("raise NotImplementedError()", "super().__init__()")
-    return all(map(_is_blank, node.body[1:] if ast.get_docstring(node) else node.body))
+    if isinstance(node, ast.FunctionDef | ast.ClassDef):
+        return all(map(_is_blank, node.body[1:] if ast.get_docstring(node) else node.body))
+    return isinstance(node, ast.Raise | ast.Expr) and ast.unparse(node) in _BLANKS
 
 
 def _inner_symbols(table: symtable.SymbolTable) -> list[symtable.Symbol]:

@@ -74,11 +74,16 @@ def stubs_of(recording: Recording) -> set[str]:
 
 def may_bind_anything(statement: Statement) -> bool:
     """Whether it brings in names from a file without saying which."""
-    if star := re.search(r"from (\w*)\S* import \*", statement.meaning):
-        return star[1] not in _LIBRARIES and star[1] not in sys.stdlib_module_names
+    if " import *" in statement.meaning:
+        return not imports_a_library(statement)
     return statement.magic == "run" or (
         not statement.is_definition and bool(statement.uses & {"exec", "globals"})
     )
+
+
+def imports_a_library(statement: Statement) -> bool:
+    found = re.match(r"(?:from|import) (\w+)", statement.meaning)
+    return bool(found and (found[1] in _LIBRARIES or found[1] in sys.stdlib_module_names))
 
 
 def _syntax_error(cell: Cell) -> SyntaxError | None:

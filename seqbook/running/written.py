@@ -17,7 +17,7 @@ from seqbook.running.statements import readable_statements
 _STUB = "YOUR ANSWER HERE"
 _GIVEN_CELL_ID = re.compile(r"cell-\d+")
 _LINK = re.compile(
-    r"""\]\(\s*<([^>]+)>|\]\(\s*((?:[^()"]|\([^()]*\))+?)\s*(?:"[^"]*"\s*)?\)"""
+    r"""\]\(\s*<([^>]+)>|\]\(\s*((?:[^()"]++|\([^()]*+\))++)(?:"[^"]*+"\s*)?\)"""
     r"""|\bsrc\s*=\s*(?:"([^"]+)|'([^']+)|([^\s>]+))|^ *\[[^\]\n]+\]: *(\S+)""",
     re.MULTILINE,
 )
@@ -123,7 +123,7 @@ class _Given:
 
 def _pictures(cell: Cell, text: str, files: dict[str, bytes]) -> list[str]:
     digests = [digest for _, digest in cell.attachments]
-    for target in (unquote("".join(found)) for found in _LINK.findall(text)):
+    for target in (unquote("".join(found).strip()) for found in _LINK.findall(text)):
         path = posixpath.normpath(target.replace("\\", "/"))
         if target.startswith("data:"):
             digests.append(picture_digest(target.partition(",")[2]))

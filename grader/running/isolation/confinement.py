@@ -1,5 +1,6 @@
 """The steps by which a forked process shuts itself in. None of them can be undone."""
 
+import contextlib
 import errno
 import os
 import resource
@@ -8,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 import pyseccomp
-from py_landlock import AccessFs, Landlock
+from py_landlock import AccessFs, Landlock, get_abi_version
 
 from grader.running.isolation import kernel
 from grader.running.isolation.view import View
@@ -23,6 +24,10 @@ _ABSENT_CALLS = (
     *("memfd_create", "memfd_secret", "shmget"),  # memory that no limit would count
     *("io_uring_setup", "bpf", "perf_event_open", "userfaultfd", "syslog"),
 )
+
+# Its first call starts three programs to find the C library. Made here, it is made before any fork.
+with contextlib.suppress(Exception):  # `restrict` will meet the error again, and report it
+    get_abi_version()
 
 
 def enter_namespaces() -> None:

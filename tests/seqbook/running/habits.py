@@ -335,6 +335,7 @@ DRAFTS = {
     "many drafts and a variant": Habit(
         "".join(f"WRONG + {n}---" for n in range(7)) + "DEF---CHECK---WRONG"
     ),
+    "many variants": Habit("DEF---CHECK" + "".join(f"---WRONG + {n}" for n in range(7))),
     "many checked drafts": Habit(
         "".join(f"WRONG + {n}---CHECK---" for n in range(20)) + "DEF---CHECK---WRONG"
     ),

@@ -2,7 +2,7 @@
 
 import pytest
 
-from seqbook.running.files import MOST_BYTES, MOST_FILES, files_for
+from seqbook.running.files import MOST_BYTES, MOST_FILES, files_beside, files_for
 from seqbook.running.notebooks import Cell, Notebook
 
 
@@ -56,3 +56,16 @@ def test_python_files_and_named_files_come_first_within_the_limits():
 
 def test_a_path_that_leaves_what_was_handed_in_is_dropped():
     assert chosen("", ["../a.py", "/etc/a.py", "hw/../../a.py"]) == {}
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [("x[..., 0]", []), ("sys.path.append('../lib')", ["../a.py", "../lib/b.py"])],
+)
+def test_a_learners_check_looks_above_only_where_the_code_does(tmp_path, code, expected):
+    for name in ("a.py", "lib/b.py", "private/c.py", "hw/d.txt", "hw/env/pyvenv.cfg"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("")
+    (tmp_path / "hw/link.py").symlink_to(tmp_path / "private/c.py")
+    notebook = Notebook([Cell(1, True, code, "")], is_chapter=False)
+    assert set(files_beside(notebook, tmp_path / "hw/work.ipynb")) == {"d.txt", *expected}

@@ -9,7 +9,7 @@ from grader.assignments.assignment import Assignment
 from seqbook.running.notebooks import read_notebook
 from tests.classroom import TOY
 from tests.seqbook.running.graders import checked, grading, loaded, passes, run_in_jupyter, saved
-from tests.seqbook.running.habits import HABITS, TORCH, with_habits
+from tests.seqbook.running.habits import DRAFTS, HABITS, TORCH, with_habits
 from tools import ROOT
 
 pytestmark = pytest.mark.xdist_group("habits")
@@ -34,6 +34,13 @@ def test_a_habit_costs_nothing(grade, tmp_path, name):
     result = grade(loaded(saved(tmp_path, *with_habits(TOY, {"length": HABITS[name]}))))
     assert (passes(result), result.notes) == (set(EXERCISES), [])
     assert result.written == {"why": "It is the root of a sum of squares."}
+
+
+@pytest.mark.parametrize("name", DRAFTS)
+def test_drafts_of_an_answer_that_is_trained_cost_nothing(grade, tmp_path, name):
+    """It has only hidden probes, so no draft can be ruled out on the way."""
+    result = grade(loaded(saved(tmp_path, *with_habits(TOY, {"fit": DRAFTS[name]}))))
+    assert passes(result) == set(EXERCISES)
 
 
 def agree(grade, folder, assignment, habits, wrong):
