@@ -19,15 +19,15 @@ RUNS_WORTH = 4
 class Attempt:
     def __init__(self, exercise: Exercise, session: Session, code: str) -> None:
         self._exercise, self._session, self._code = exercise, session, code
-        self._visible: dict[int, Observation] = {}
+        self._seen: dict[int, Observation] = {}
         self.seconds = 0.0
         self.history = list(session.history)
         # Whether one of the notebook's checks stands where this version does.
         self.is_checked = False
-        # The last error on a visible probe, and why the answer had to be stopped.
+        # The first error on a visible probe, and why the answer had to be stopped.
         self.raised: Raised | None = None
         self.stopped: Message | None = None
-        self.answer = self._judged(hidden=False)
+        self.answer = self._judged([probe for probe in exercise.probes if not probe.hidden])
         self.passed_visible = self.answer.verdict.status == "passed"
         self.awaits_hidden = self.passed_visible and any(probe.hidden for probe in exercise.probes)
 
@@ -37,20 +37,27 @@ class Attempt:
 
     def try_hidden(self) -> None:
         """Judges it in the session as that now stands."""
-        self.answer, self.awaits_hidden = self._judged(hidden=True), False
+        hidden = [probe for probe in self._exercise.probes if probe.hidden]
+        for case in (case for probe in hidden for case in probe.cases):
+            self._seen.pop(id(case), None)
+        self.awaits_hidden, self.stopped = False, None
+        self.answer = self._judged(hidden)
+        if not (self.passed or self.stopped):  # a mistake is named by all the probes together
+            self.answer = self._judged(self._exercise.probes)
 
-    def _judged(self, hidden: bool) -> Answer:
-        probes, self.seconds = load_probes(self._session.recording.probes_source), 0.0
+    def _judged(self, probes: list[RecordedProbe]) -> Answer:
+        exercise, self.seconds = self._exercise.model_copy(update={"probes": probes}), 0.0
+        functions = load_probes(self._session.recording.probes_source)
         try:
-            verdict = Judge(self._exercise, probes, self._observe).verdict(with_hidden=hidden)
+            verdict = Judge(exercise, functions, self._observe).verdict()
         except Stopped as stop:
             self.stopped = message("running.answer_stopped", why=stop.why)
             verdict = Verdict(status="failed", summary=self.stopped)
         return Answer(verdict=verdict, code=self._code)
 
     def _observe(self, probe: RecordedProbe, case: Case) -> Observation:
-        if id(case) in self._visible:
-            return self._visible[id(case)]
+        if id(case) in self._seen:
+            return self._seen[id(case)]
         exercise, before = self._exercise, self._session.seconds
         if self.seconds > (most := RUNS_WORTH * exercise.seconds):
             raise Stopped(message("running.too_slow_in_all", seconds=f"{most:g}"))
@@ -58,10 +65,9 @@ class Attempt:
             seen = self._session.observe(exercise.call_for(probe, case), exercise.seconds)
         finally:
             self.seconds += self._session.seconds - before
-        if probe.hidden:
-            return self._without_free_text(seen)
-        self.raised, self._visible[id(case)] = seen.raised, seen
-        return seen
+        self._seen[id(case)] = self._without_free_text(seen) if probe.hidden else seen
+        self.raised = self.raised or (None if probe.hidden else seen.raised)
+        return self._seen[id(case)]
 
     def _without_free_text(self, seen: Observation) -> Observation:
         """Code that has seen a hidden input could write it into any text that feedback shows."""

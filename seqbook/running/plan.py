@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import Enum
+from itertools import dropwhile
 
 from seqbook.checks.recording import Recording
 from seqbook.running.notebooks import Cell, Notebook
@@ -46,13 +47,16 @@ def plan(notebook: Notebook, work: Work, recording: Recording) -> list[Step]:
         for statement in readable_statements(cell.source)
         if statement.meaning not in overruled
     ]
+    # The course's own set-up has just run, so the notebook's copy at its top would do nothing.
+    setup = readable_statements(*recording.setup_cells)
+    found = list(dropwhile(lambda each: each[2].meaning in {s.meaning for s in setup}, found))
     statements = _with_uses_in_files([statement for *_, statement in found], notebook)
     given = readable_statements(*recording.demo_cells, *recording.earlier_demo_cells)
     demos = {statement.meaning for statement in given}
     own = [statement for statement in statements if statement.meaning not in demos]
     answers = {exercise.name for exercise in recording.exercises}
     needed = names_behind(answers.union(*(s.uses for s in own if may_bind_anything(s))), statements)
-    unbound = set().union(*(s.uses for s in own)) - set().union(*(s.binds for s in own))
+    unbound = set().union(*(s.uses for s in own)) - set().union(*(s.binds for s in [*own, *setup]))
     wanted = names_behind(needed | unbound, [s for s in statements if s.meaning in demos])
     altering = set().union(*(s.binds for s in own if s.is_definition and s.alters & needed))
     return [

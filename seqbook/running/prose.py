@@ -71,7 +71,7 @@ def plain_line(line: str) -> str:
     return " ".join(line.lstrip("# \t").split())
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=64)
 def _read(source: str) -> tuple[list[ast.stmt], list[_Text]]:
     statements = readable_statements(source)
     python = statements[0].cell_source if statements else source
