@@ -56,18 +56,27 @@ class Attempt:
         return Answer(verdict=verdict, code=self._code)
 
     def _observe(self, probe: RecordedProbe, case: Case) -> Observation:
-        if id(case) in self._seen:
-            return self._seen[id(case)]
+        if id(case) not in self._seen:
+            self._run_from(probe, case)
+        seen = self._seen[id(case)]
+        self.raised = self.raised or (None if probe.hidden else seen.raised)
+        return seen
+
+    def _run_from(self, probe: RecordedProbe, case: Case) -> None:
+        """Offers the worker the other quick probes too, but never hidden ones with visible."""
         exercise, before = self._exercise, self._session.seconds
         if self.seconds > (most := RUNS_WORTH * exercise.seconds):
             raise Stopped(message("running.too_slow_in_all", seconds=f"{most:g}"))
+        alike = [p for p in exercise.probes if p.hidden == probe.hidden and not p.scored]
+        others = [(p, c) for p in alike for c in p.cases if c is not case]
+        due = [(probe, case), *((p, c) for p, c in others if id(c) not in self._seen)]
+        first, *further = (exercise.call_for(*each) for each in due)
         try:
-            seen = self._session.observe(exercise.call_for(probe, case), exercise.seconds)
+            observations = self._session.observe(first, further, exercise.seconds)
         finally:
             self.seconds += self._session.seconds - before
-        self._seen[id(case)] = self._without_free_text(seen) if probe.hidden else seen
-        self.raised = self.raised or (None if probe.hidden else seen.raised)
-        return self._seen[id(case)]
+        for (_, each), seen in zip(due, observations, strict=False):
+            self._seen[id(each)] = self._without_free_text(seen) if probe.hidden else seen
 
     def _without_free_text(self, seen: Observation) -> Observation:
         """Code that has seen a hidden input could write it into any text that feedback shows."""

@@ -44,6 +44,8 @@ class Reply(Observation):
     checked: tuple[str, ...] = ()
     # A command that was not run, because it could have changed the machine.
     refused: str = ""
+    # What the further probes of the same request saw.
+    further: tuple[Observation, ...] = ()
 
 
 class Worker:
@@ -64,7 +66,7 @@ class Worker:
             if "fault" in reply:
                 raise SeqbookError(plain_text(reply["fault"]))
             seen = Reply.model_validate(reply["seen"])
-            decode(list(seen.values.values()))
+            decode([value for each in (seen, *seen.further) for value in each.values.values()])
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             if len(line) == _MOST_REPLY_BYTES:
                 raise Stopped(message("running.too_much_data")) from None

@@ -3,6 +3,7 @@
 import json
 import pickle
 from functools import cache
+from itertools import takewhile
 from typing import Any
 
 from seqbook.checks.observe import load_probes, resolve
@@ -31,13 +32,18 @@ class Session:
         self.history.append((step, seconds))
         return reply
 
-    def observe(self, call: Call, seconds: float) -> Observation:
-        """Large inputs are loaded on our side, so that a worker needs no held-out data."""
+    def observe(self, call: Call, further: list[Call], seconds: float) -> list[Observation]:
+        """What `call` gives, and as many of the `further` ones as can be had at once.
+
+        Large inputs are loaded on our side, so that a worker needs no held-out data.
+        """
         probes = self.recording.probes_source
-        loaded = {
-            n: _pickled(json.dumps(d), probes) for n, d in call.inputs.items() if is_loaded(d)
-        }
-        return self._ask({"call": call.model_dump(), "probes": probes, "loaded": loaded}, seconds)
+        large = {name: json.dumps(data) for name, data in call.inputs.items() if is_loaded(data)}
+        small = takewhile(lambda each: not any(map(is_loaded, each.inputs.values())), further)
+        request = {"call": dict(call), "further": [*map(dict, small)], "probes": probes}
+        loaded = {name: _pickled(data, probes) for name, data in large.items()}
+        reply = self._ask(request | {"loaded": loaded}, seconds)
+        return [reply, *reply.further]
 
     def return_to(self, history: list[tuple[Step, float]]) -> None:
         done = len(self.history)

@@ -12,6 +12,7 @@ import sys
 import sysconfig
 import threading
 from pathlib import Path
+from time import monotonic
 from typing import Any, BinaryIO
 
 import seqbook.checks.notebook
@@ -20,6 +21,8 @@ from seqbook.checks.recording import Call
 from seqbook.running.shell import the_shell
 
 _MOST_CORES = 8
+# Most probes take less time than a request does, so one request runs as many as fit in this.
+_BATCH_SECONDS = 0.05
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 _checked: list[str] = []
 
@@ -79,11 +82,17 @@ def _reply_to(request: dict[str, Any]) -> dict[str, Any]:
         return {"seen": _start(**request) if "files" in request else _run(request)}
     loaded = {name: pickle.loads(value) for name, value in request["loaded"].items()}
     probes, shell = load_probes(request["probes"]), the_shell()
+    seen, deadline = [], monotonic() + _BATCH_SECONDS
     with shell.builtin_trap:
-        seen = observe(Call(**request["call"]), shell.user_ns, probes, loaded=loaded)
-    if seen.raised and seen.raised.kind == "DataUnavailable" and not seen.raised.lines:
-        return {"fault": seen.raised.message}  # it was the probe that asked for the data
-    return {"seen": seen.model_dump()}
+        for call in (request["call"], *request["further"]):
+            seen.append(observe(Call(**call), shell.user_ns, probes, loaded=loaded))
+            raised, loaded = seen[-1].raised, {}
+            if raised and raised.kind == "DataUnavailable" and not raised.lines:
+                return {"fault": raised.message}  # it was the probe that asked for the data
+            if raised or monotonic() > deadline:
+                break
+    first, *further = (each.model_dump() for each in seen)
+    return {"seen": first | {"further": further}}
 
 
 def _forward(channel: BinaryIO, requests: queue.SimpleQueue[dict[str, Any]]) -> None:
