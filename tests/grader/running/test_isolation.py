@@ -200,6 +200,17 @@ def test_a_data_loader_with_workers_runs(isolated):
     assert not attempt(isolated, code + "assert sum(map(torch.sum, loader)) == 4851")
 
 
+def test_the_shell_is_made_before_the_fork_and_shares_nothing():
+    with contextlib.closing(Sandbox(["seqbook.running.worker"])) as sandbox:
+        start = partial(sandbox.start, view_without([]))
+        # A shell has the folder in which it was made in its settings, and that has a random name.
+        assert len({attempt(start, "raise OSError(get_ipython().ipython_dir)") for _ in "ab"}) == 1
+        assert not attempt(start, "get_ipython().db['left'] = left = 1")
+        assert not attempt(start, "assert 'left' not in {*globals(), *get_ipython().db}")
+        launcher = psutil.Process(sandbox._launcher.pid)
+        assert (launcher.num_threads(), launcher.open_files()) == (1, [])
+
+
 def test_ordinary_libraries_run(isolated):
     code = "import matplotlib.pyplot as plt, sklearn.decomposition, tensorboardX, tempfile\n"
     code += "plt.plot([1]); plt.savefig('a.png'); tempfile.mkdtemp()\n"
