@@ -51,7 +51,7 @@ def pair_counts(random: Random, words: int, unseen_context: bool = False) -> Inp
     counts = (1 + integers(random, 6, words, words)).triu().float()
     counts[0, 0] += 7
     if unseen_context:
-        counts[1] = 0
+        counts[1], counts[-1, -1] = 0, 1  # and a word that was followed only once
     return {"counts": counts, "d": random.integers(6, 10) / 10}
 
 

@@ -221,6 +221,7 @@ CHECKS = {
             merges("small scores that nearly tie", {"ab": 4001, "cd": 4000}, 1, 1),
             merges("a piece that ends like another", {"abc": 1, "ab": 2, "bc": 1, "c": 1}, 3, 1),
             merges("a piece that begins like another", {"abc": 1, "bc": 2, "ab": 1, "a": 1}, 3, 1),
+            merges("a pair and its reverse", {"ab": 3, "ba": 1}, 2, 1),
             Probe("twelve words", drawn_words),
         ],
         returns=["merges"],
