@@ -12,6 +12,7 @@ import sys
 import tempfile
 from functools import cache, lru_cache
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult, InteractiveShell
@@ -32,6 +33,7 @@ _NEEDS_A_LOOP = re.compile(r"\b(await|async|create_task|get_running_loop)\b")
 class ZMQInteractiveShell(InteractiveShell):
     """It has the name of Jupyter's shell, by which code tells that it is in a notebook."""
 
+    kernel = SimpleNamespace()  # code looks for this too
     # What the running statement raised, and a command of its that was not run.
     error: BaseException | None = None
     refused = ""

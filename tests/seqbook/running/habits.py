@@ -195,6 +195,8 @@ MAGICS = {
     "asks if it is in a notebook": Habit(
         "DEF", "type(get_ipython()).__name__ == 'ZMQInteractiveShell'"
     ),
+    "asks for its kernel": Habit("DEF", "getattr(get_ipython(), 'kernel', None)"),
+    "%rerun": setting("v_NAME = 1---v_NAME = 0---n = len(In) - 3\n%rerun $n"),
     "asks if it is in Colab": setting("v_NAME = int('google.colab' not in str(get_ipython()))"),
     "exported by nbconvert": setting("get_ipython().run_cell_magic('time', '', 'v_NAME = 1')"),
 }
