@@ -2,6 +2,7 @@
 
 import random
 import string
+import unicodedata
 
 import pytest
 import torch
@@ -23,7 +24,7 @@ SENTENCES = [
     ("the the the cat", ["the cat the", "the dog", "a the b c d"]),
     ("It's $1,000.50, isn't it? 3-4 well-known (U.S.) cats...", ["it's $ 1,000.50 , 3 - 4 u.s."]),
     ("a &amp;lt; b &quot;c&quot; <skipped> d-\ne f-\n", ['a < b "c" de f-']),
-    ("ÉTÉ İ ΟΔΟΣ 猫 坐\u3000在\xa0😀. x\x85y\ufeffz", ["été i̇ οδος 猫 坐 在 😀 . x y z"]),
+    ("ÉTÉ İ ΟΔΟΣ 猫 坐\u3000在\xa0😀. x\x85y\ufeffz", ["été i̇ οδος 😀 . x y z"]),
     ("constructor __proto__ toString", ["constructor __proto__ valueOf"]),
 ]
 
@@ -155,6 +156,32 @@ def test_bleu_equals_sacrebleus(show):
             [[list(case) for case in cases], method == "exp"],
         )
         assert ours == pytest.approx([official.sentence_score(*case).score for case in cases])
+
+
+@pytest.mark.parametrize(
+    ("tokeniser", "hypothesis", "reference"),
+    [
+        ("zh", "我有2019个iPhone手机。", "我有2018个iphone电话。"),
+        ("zh", " .5“你好”——他说…&amp;𠮷😀 3.", "“你好”——她说…&𠮷😀3."),
+        ("char", "私は猫が好きです。", "私は犬が好きです。"),
+        ("char", "ฉันชอบดื่มน้ำ ok😀", "ฉันชอบดื่มชา ok😀"),
+        ("13a", "나는 고양이를 정말 좋아한다.", "나는 개를 정말 좋아한다(犬)."),
+    ],
+)
+def test_the_references_script_chooses_sacrebleus_tokeniser(show, tokeniser, hypothesis, reference):
+    page = show("bleu")
+    page.locator("#references").fill(reference)
+    page.locator("#hypothesis").fill(hypothesis)
+    official = BLEU(lowercase=True, effective_order=True, tokenize=tokeniser)
+    assert shown(page, "score") == round(official.sentence_score(hypothesis, [reference]).score, 1)
+    expect(page.locator("#tokeniser")).to_have_text(tokeniser)
+
+
+def test_every_character_is_cut_as_by_sacrebleus_zh(show):
+    text = "x".join(chr(n) for n in range(32, 0x20100) if not 0xD800 <= n < 0xE000)
+    text = "".join(c for c in text if c == c.lower() and unicodedata.category(c) != "Cn")
+    ours = show("bleu").evaluate("text => words(text, 'zh').join(' ')", text)
+    assert ours.split() == BLEU(tokenize="zh").tokenizer(text).split()
 
 
 def test_a_typed_sentence_is_scored_and_stays_text(show):

@@ -1,19 +1,40 @@
 // What Python's `str.split` takes for a space, which is not quite JavaScript's \s.
 const SPACES = /[\p{White_Space}\x1c-\x1f]+/u;
+const LEADING_SPACES = new RegExp(`^${SPACES.source}`, "u");
 const TRAILING_SPACES = new RegExp(`${SPACES.source}$`, "u");
 
-/** Lower case, then the 13a rule. */
-function words(sentence) {
-  let text = sentence.toLowerCase().replace(TRAILING_SPACES, "");
+// What sacreBLEU's zh tokeniser sets apart: Chinese characters, and the marks and symbols used with them.
+const CHINESE = /[\u2001-\u2a6d\u2e80-\u2fdf\u2ff0-\u303f\u3100-\u312f\u31a0-\u31ef\u3200-\u4db5\u4e00-\u9fbb\uf900-\ufa2d\ufa30-\ufa6a\ufa70-\ufad9\ufe10-\ufe1f\ufe30-\ufe4f\uff00-\uffef]/gu;
+// The first of these scripts that the text has chooses the tokeniser. Japanese has Chinese characters too.
+const SCRIPTS = [
+  ["char", /[\p{sc=Hiragana}\p{sc=Katakana}]/u],
+  ["13a", /\p{sc=Hangul}/u],
+  ["zh", /\p{sc=Han}/u],
+  ["char", /[\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}\p{sc=Tibetan}]/u],
+];
+const TOKENISERS = {
+  "13a": (text) => splitOffMarks(` ${withoutMarkup(text)} `),
+  zh: (text) => splitOffMarks(text.replace(LEADING_SPACES, "").replace(CHINESE, " $& ")),
+  char: (text) => [...text].join(" "),
+};
+
+const tokeniserFor = (references) => SCRIPTS.find(([, script]) => script.test(references.join()))?.[0] ?? "13a";
+
+function words(sentence, tokeniser) {
+  return TOKENISERS[tokeniser](sentence.toLowerCase().replace(TRAILING_SPACES, "")).split(SPACES).filter(Boolean);
+}
+
+function withoutMarkup(text) {
   const plain = { "<skipped>": "", "-\n": "", "\n": " ", "&quot;": '"', "&amp;": "&", "&lt;": "<", "&gt;": ">" };
-  for (const [written, meant] of Object.entries(plain)) text = text.replaceAll(written, meant);
-  return ` ${text} `
+  return Object.entries(plain).reduce((soFar, [written, meant]) => soFar.replaceAll(written, meant), text);
+}
+
+function splitOffMarks(text) {
+  return text
     .replace(/[{-~[-` -&(-+:-@/]/g, " $& ")
     .replace(/([^0-9])([.,])/g, "$1 $2 ")
     .replace(/([.,])([^0-9])/g, " $1 $2")
-    .replace(/([0-9])-/g, "$1 - ")
-    .split(SPACES)
-    .filter(Boolean);
+    .replace(/([0-9])-/g, "$1 - ");
 }
 
 const ngrams = (tokens, n) => tokens.slice(n - 1).map((_, start) => tokens.slice(start, start + n).join(" "));
@@ -30,7 +51,8 @@ function clip(hypothesis, references, n) {
 }
 
 function sentenceBleu(text, referenceTexts, smooth) {
-  const [hypothesis, references] = [words(text), referenceTexts.map(words)];
+  const tokeniser = tokeniserFor(referenceTexts);
+  const [hypothesis, ...references] = [text, ...referenceTexts].map((sentence) => words(sentence, tokeniser));
   const c = hypothesis.length;
   const [r] = references.map(({ length }) => length).sort((a, b) => Math.abs(a - c) - Math.abs(b - c) || a - b);
   const penalty = c ? Math.min(1, Math.exp(1 - r / c)) : 0;
@@ -62,6 +84,7 @@ function show(score, working, lengths = "", orders = []) {
 
 keepDrawn(() => {
   const references = byId("references").value.split("\n").filter((line) => line.trim());
+  byId("tokeniser").textContent = tokeniserFor(references);
   if (!references.length) return show("", "needs a reference. Type one above.");
   const { orders, c, r, penalty, mean, score } = sentenceBleu(byId("hypothesis").value, references, byId("smooth").checked);
   show(
