@@ -51,7 +51,7 @@ print(f"BLEU on new sentences:      {tutorial['baseline_bleu']:.1f}")
 
 # %% [markdown]
 # The model has learned its examples by heart. In this chapter we build a translator that does much better on new sentences,
-# in a small part of the training time. Its network has no new parts. The work is in the data, in the training, and in finding out
+# in under a quarter of the time that this recipe needs to reach its score. Its network has no new parts. The work is in the data, in the training, and in finding out
 # honestly how good the result is.
 #
 # ## From text to tokens
@@ -475,7 +475,7 @@ for name, bleu in {
 assert test_bleu > 41
 
 # %% [markdown]
-# We are about 10 points above the tutorial's recipe, which is itself less than 10 above a look-up table.
+# The tutorial decodes greedily, so we compare it with our greedy score. We are about 10 points above its recipe, which is itself less than 10 above a look-up table.
 #
 # A score is no substitute for reading. These are the first test sentences, one from each group, and not a selection. Where ours differs from the reference, the reference follows in brackets.
 
@@ -618,13 +618,20 @@ theirs = TutorialModel(len(translator.source), len(translator.target))
 times["the tutorial's recipe"] = processor_time(train_tutorial(theirs, part, epochs=1))
 for name, seconds in times.items():
     print(f"{name:24}{seconds / times['our recipe']:4.1f}×")
-print(f"The whole recorded run was {tutorial['speedup']:.1f} times as fast as theirs.")
+
+print("\nThe tutorial's recorded run, against the whole of ours:")
+curve = load_result("tutorial")["details"]["baseline"]["validation_by_epoch"]
+for epochs in (20, 80):
+    point = curve[epochs - 1]
+    ratio = point["seconds"] / tutorial["seconds"]
+    print(f"{epochs} epochs: validation BLEU {point['bleu']:.1f}, in {ratio:.1f}× our time")
 
 # %% [markdown]
 # The sampled softmax is the largest saving. For each target token, the full output layer takes about $2{,}800 \times 128 \approx 360{,}000$ multiplications. That is nearly three times the decoder's LSTM, with its
 # $8 \times 128^2 \approx 130{,}000$, while 300 rivals take under 40,000. Sorting the batches saves a little more. Muon makes an epoch dearer, and the shortened recipe doesn't show that it earns that back.
 #
-# The tutorial's epoch costs several of ours. It computes the full softmax on padding too, its batches are a quarter of the size, and its attention feeds the next step, so its decoder needs a Python loop. It also trains for 80 epochs to our 16.
+# The tutorial's epoch costs several of ours. It computes the full softmax on padding too, its batches are a quarter of the size, and its attention feeds the next step, so its decoder needs a Python loop. It also trains for 80 epochs to our 16,
+# but its last 60 add nothing to its validation BLEU. So the fair comparison is with its first 20 epochs, and our run is 4.5 times as fast as those.
 #
 # ## Chinese to English
 #
@@ -688,8 +695,9 @@ plots.show("Attention weights for two Chinese test sentences and their translati
 # seqbook translate run my_model
 # ```
 #
-# The first splits the pairs by group, picks a model to suit their number, trains it and prints its test BLEU. You can stop it with Ctrl-C and carry on later. The second translates each line that you type, and
-# tells you which words it doesn't know. A few hundred pairs show the method, and a useful translator takes tens of thousands. The manual's page `docs/translating.md` has the details.
+# The first splits the pairs by group, picks a model to suit their number, trains it and prints its test BLEU. You can stop it with Ctrl-C and carry on later. The second translates each line that you type.
+# Unlike this chapter's model, it keeps capitals, spaces and punctuation as your pairs have them, because its tokens are subwords, which chapter 13 explains. It also copies new names and numbers into the translation.
+# A few hundred pairs show the method, and a useful translator takes tens of thousands. The manual's page `docs/translating.md` has the details.
 #
 # ## What this does and doesn't show
 #

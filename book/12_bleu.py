@@ -143,6 +143,8 @@ def brevity_penalty(c: int, r: int) -> float:
 
 def bleu_counts(hypothesis: str, references: Sequence[str]) -> Tensor:
     """[5, 2]: the lengths (c, r), then (matches, n-grams) for n = 1 to 4."""
+    if isinstance(references, str):  # each of its characters would count as a reference
+        raise TypeError("Give a list of references, even if there is only one.")
     ours, theirs = words(hypothesis), [words(text) for text in references]
     c = len(ours)
     r = min(sorted(map(len, theirs)), key=lambda length: abs(length - c))
@@ -202,6 +204,7 @@ for text in attempts:
 #
 # **Try it:** [score a sentence of your own](interactive/bleu.html). Copy the reference with its last word wrong, and then with a middle word wrong: why does the second cost more?
 # Compare "The cat never sat on the mat" with "A cat was sitting on the mat". Then add a second reference that helps the honest one.
+# You can type Chinese too. The 13a rule would take a sentence without spaces for one word, so the figure then uses the standard rule for Chinese, `zh`, which makes each character a word.
 #
 # ## Corpus BLEU
 #

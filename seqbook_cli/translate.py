@@ -21,7 +21,7 @@ from seqbook_cli.errors import plain_errors
 if TYPE_CHECKING:
     from seqbook.translation.model_folder import ModelFolder, Run
     from seqbook.translation.pairs_file import PairsFile
-    from seqbook.translation.splits import Splits
+    from seqbook.translation.splits import Pair, Splits
 
 MOST_CHARACTERS = 100_000  # in one line to translate
 
@@ -44,21 +44,27 @@ def _write_utf8() -> None:
 
 @app.command()
 def train(
-    pairs: Annotated[
+    source: Annotated[
         Path,
-        typer.Argument(help="A UTF-8 file of lines: a sentence, a tab or comma, its translation."),
+        typer.Argument(
+            help="A UTF-8 file of lines: a sentence, a tab or comma, its translation. "
+            "Or, with TARGET, of the sentences alone."
+        ),
     ],
     out: Annotated[Path, typer.Option(help="A new or empty folder for the model.")],
+    target: Annotated[
+        Path | None, typer.Argument(help="The translations of SOURCE, line by line.")
+    ] = None,
     model: Annotated[
         Kind,
-        typer.Option(case_sensitive=False, help="Chapter 11's on words, or 13's on subwords."),
+        typer.Option(case_sensitive=False, help="Chapter 11's LSTM, or chapter 13's Transformer."),
     ] = Kind.RECURRENT,
     reverse: Annotated[
         bool,
         typer.Option(
             "--reverse",
-            help="Translate the second column into the first. ManyThings' files have English "
-            "first, so this translates into English.",
+            help="Translate the second column or file into the first. ManyThings' files have "
+            "English first, so this translates into English.",
         ),
     ] = False,
     epochs: Annotated[
@@ -69,27 +75,41 @@ def train(
         int, typer.Option(min=0, max=2**31 - 1, help="Seeds the training, but not the split.")
     ] = 0,
 ) -> None:
-    """Train a translator on a file of sentence pairs, and score it on pairs held out.
+    """Train a translator on a file of pairs or two aligned files, and score it on pairs held out.
 
     Stop it with Ctrl-C whenever you like: the same command carries on.
     """
     with plain_errors():
-        from seqbook.translation.pairs_file import read_pairs
+        from seqbook.translation.pairs_file import read_aligned, read_pairs
 
-        file = read_pairs(pairs, reverse)
+        files = [source, target] if target else [source]
+        if target:
+            file = read_aligned(target, source) if reverse else read_aligned(source, target)
+        else:
+            file = read_pairs(source, reverse)
 
+        from seqbook.translation.format_1 import split_as_format_1
         from seqbook.translation.model_folder import ModelFolder
         from seqbook.translation.resumable import start_run
         from seqbook.translation.settings import choose_settings
 
         folder = ModelFolder(out)
-        folder.unfinished_run()  # refuses a folder now, before a large file is split
-        splits = _split(file)
+        earlier = folder.unfinished_run()  # refuses a folder now, before a large file is split
+        if earlier and earlier.format == 1:
+            file = file if target else read_pairs(source, reverse, format_1=True)
+            splits, test = split_as_format_1(list(file.pairs))
+            _say(
+                "An earlier seqbook began this run, so its model will respace text and carry no "
+                "names over. For one that does better, train into another folder."
+            )
+        else:
+            splits = _split(file)
+            test = splits.test
         with folder.locked():
-            settings = choose_settings(len(splits.training), epochs, model.value)
-            started = start_run(folder, splits, pairs, reverse, settings, seed)
+            settings = choose_settings(max(len(splits.training), 1), epochs, model.value)
+            started = start_run(folder, splits, files, reverse, settings, seed)
             try:
-                _train_and_save(folder, started, splits)
+                _train_and_save(folder, started, splits, test)
             except KeyboardInterrupt:
                 _warn("\nStopped. Run the same command to carry on.")
                 raise typer.Exit(130) from None
@@ -108,8 +128,8 @@ def run(
 ) -> None:
     """Translate sentences: one line out for each line in.
 
-    Words that the model does not know are listed on standard error. Exits with 1 if a line was
-    too long to translate.
+    New names and numbers are carried over, and other new words are listed on standard error.
+    Exits with 1 if a line was too long to translate.
     """
     with plain_errors():
         if sentences and file:
@@ -117,7 +137,7 @@ def run(
         if sentences and len(sentences) == 1 and _names_a_file(sentences[0]):
             file, sentences = Path(sentences[0]), None
         try:
-            complete = _translate(model, [sentences] if sentences else _input(file))
+            complete = _translate(model, [_arguments(sentences)] if sentences else _input(file))
         except BrokenPipeError:  # the reader, such as `head`, has seen enough
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return
@@ -139,21 +159,21 @@ def _split(file: "PairsFile") -> "Splits":
     return splits
 
 
-def _train_and_save(folder: "ModelFolder", started: "Run", splits: "Splits") -> None:
+def _train_and_save(
+    folder: "ModelFolder", started: "Run", splits: "Splits", test: list["Pair"]
+) -> None:
     from seqbook.files import write_atomically
-    from seqbook.translation.capitals import learn_capitals
     from seqbook.translation.report import report_on
     from seqbook.translation.resumable import finish_run
 
     _say(f"To see the curves: tensorboard --logdir {shlex.quote(str(folder.curves_folder))}")
     translator = finish_run(folder, started, splits, _say)
     _say("Translating the test pairs.")
-    capitals = learn_capitals(target for _, target in splits.training)
-    report = report_on(translator, capitals, splits.test)
+    report = report_on(translator, test)
     write_atomically(folder.test_file, report.table())
     started.test_bleu, started.bleu_signature = report.score
     folder.write_run(started)
-    folder.save(translator, capitals)
+    folder.save(translator)
     for line in report.summary():
         _say(line)
     _say(f"The test translations are in {folder.test_file}.")
@@ -165,6 +185,14 @@ def _names_a_file(argument: str) -> bool:
     with contextlib.suppress(OSError):  # too long for a file's name
         return bool(Path(argument).suffix) and Path(argument).is_file()
     return False
+
+
+def _arguments(sentences: list[str]) -> list[str]:
+    from seqbook.translation.lines import decode
+
+    # Bytes that the locale could not read come as surrogates.
+    typed = (sentence.encode(errors="surrogateescape") for sentence in sentences)
+    return [decode(text, "The arguments", number) for number, text in enumerate(typed, start=1)]
 
 
 def _input(file: Path | None) -> Iterator[list[str]]:
@@ -181,13 +209,11 @@ def _input(file: Path | None) -> Iterator[list[str]]:
 
 def _translate(model: Path, batches: Iterable[list[str]]) -> bool:
     """Returns whether every line was translated."""
-    from seqbook.seq2seq.vocabulary import UNK
     from seqbook.translation.model_folder import ModelFolder
     from seqbook.translation.pairs_file import first_few
     from seqbook.translation.recipes import BEAM_WIDTH
-    from seqbook.translation.text import tokenise
 
-    translator, capitals = ModelFolder(model).load()
+    translator = ModelFolder(model).load()
     number, complete = 0, True
     for lines in batches:
         kept = [line if len(line) <= MOST_CHARACTERS else "" for line in lines]
@@ -196,10 +222,13 @@ def _translate(model: Path, batches: Iterable[list[str]]) -> bool:
             if len(line) > MOST_CHARACTERS:
                 complete = False
                 _warn(f"Line {number}: left empty, as it has over {MOST_CHARACTERS:,} characters.")
-            elif unknown := [t for t in tokenise(line) if UNK in translator.source.encode([t])]:
+            elif unknown := translator.unknown(line):
                 shown = [repr(token[:30]) for token in dict.fromkeys(unknown)]
                 _warn(f"Line {number}: unknown to the model: {first_few(shown, 10)}")
-            _say(capitals.restore(found))
+            if sys.stdout.isatty():
+                _say(found)
+            else:  # a file or a pipe gets every character
+                print(found, flush=True)
     return complete
 
 

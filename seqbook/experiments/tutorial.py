@@ -1,6 +1,8 @@
 """Chapter 11's French translator beside the recipe of PyTorch's tutorial (about 20 minutes).
 
 Both train on the same pairs. Each one's time runs from the raw pairs to its test translations.
+The baseline decodes greedily, so `greedy_bleu` is the score to set beside it. `speedup` counts all
+of its 80 epochs, although its validation BLEU stops rising after about 20.
 """
 
 import time
@@ -39,8 +41,9 @@ def run(seed: int) -> Outcome:
             "signature": ours.pop("signature"),
         },
         targets={
-            "bleu is 10 above the baseline's": ours["bleu"] >= baseline["bleu"] + 10,
-            "it is there 10 times sooner": metrics["speedup"] >= 10,
+            "with a beam, bleu is 10 above the baseline's greedy one": ours["bleu"]
+            >= baseline["bleu"] + 10,
+            "the run is 10 times shorter than the baseline's 80 epochs": metrics["speedup"] >= 10,
         },
         details={"ours": ours, "baseline": baseline},
     )

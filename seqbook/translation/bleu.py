@@ -38,6 +38,8 @@ def brevity_penalty(c: int, r: int) -> float:
 
 def bleu_counts(hypothesis: str, references: Sequence[str]) -> Tensor:
     """[5, 2]: the lengths (c, r), then (matches, n-grams) for n = 1 to 4."""
+    if isinstance(references, str):  # each of its characters would count as a reference
+        raise TypeError("Give a list of references, even if there is only one.")
     ours, theirs = words(hypothesis), [words(text) for text in references]
     c = len(ours)
     r = min(sorted(map(len, theirs)), key=lambda length: abs(length - c))

@@ -1,22 +1,23 @@
 """Splits a user's pairs into training, validation and test pairs, or says why it cannot."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+
+import regex
 
 from seqbook.errors import SeqbookError
 from seqbook.translation.pairs_file import PairsFile
 from seqbook.translation.splits import Pair, Splits, sentence_groups, split_by_group
-from seqbook.translation.text import tokenise
-from seqbook.translation.translator import MOST_TOKENS
+from seqbook.translation.text import normalise
 
 FEWEST_PAIRS = 20
-_MOST_CHARACTERS = 100 * MOST_TOKENS
+MOST_CHARACTERS = 500  # unlike words or tokens, they are much the same measure in every script
 
 
 def without_long_pairs(file: PairsFile) -> PairsFile:
     """They go before the split, so that every count is of pairs that are really used."""
-    kept = {pair: line for pair, line in file.pairs.items() if all(map(_short, pair))}
+    kept = {p: line for p, line in file.pairs.items() if max(map(len, p)) <= MOST_CHARACTERS}
     lines = [line for pair, line in file.pairs.items() if pair not in kept]
-    long = {f"with over {MOST_TOKENS} tokens on one side": lines} if lines else {}
+    long = {f"with over {MOST_CHARACTERS} characters on one side": lines} if lines else {}
     return file._replace(pairs=kept, left_out=file.left_out | long)
 
 
@@ -29,22 +30,28 @@ def hold_out(file: PairsFile) -> Splits:
             f"{len(pairs)} that can be used, and needs at least {FEWEST_PAIRS}. "
             "A useful translator takes thousands."
         )
-    validation = min(max(len(pairs) // 20, 4), 1000)
-    test = min(max(len(pairs) // 10, 4), 2000)
-    splits = split_by_group(pairs, validation, test)
+    originals: defaultdict[Pair, list[Pair]] = defaultdict(list)
+    keys = [(_spelt_out(source), _spelt_out(target)) for source, target in pairs]
+    for key, pair in zip(keys[::-1], pairs[::-1], strict=True):
+        originals[key].append(pair)
+    splits = split_by_group(keys, *split_sizes(len(keys)))
     if not all(splits):
-        raise SeqbookError(f"{file.name} cannot be split: {_describe_largest_group(pairs)}")
-    return splits
+        group = [originals[key].pop() for key in max(sentence_groups(keys), key=len)]
+        raise SeqbookError(f"{file.name} cannot be split: {_describe_group(group, pairs)}")
+    return Splits(*([originals[key].pop() for key in split] for split in splits))
 
 
-def _short(sentence: str) -> bool:
-    if len(sentence) <= MOST_TOKENS:  # saves tokenising most sentences
-        return True
-    return len(sentence) <= _MOST_CHARACTERS and len(tokenise(sentence)) <= MOST_TOKENS
+def split_sizes(pairs: int) -> tuple[int, int]:
+    """Of the validation and test splits."""
+    return min(max(pairs // 20, 4), 1000), min(max(pairs // 10, 4), 2000)
 
 
-def _describe_largest_group(pairs: list[Pair]) -> str:
-    group = max(sentence_groups(pairs), key=len)
+def _spelt_out(sentence: str) -> str:
+    """Groups go by letters and digits, but a vowel sign or an emoji also makes another sentence."""
+    return regex.sub(r"[\p{M}\p{S}]", lambda mark: str(ord(mark[0])), normalise(sentence))
+
+
+def _describe_group(group: list[Pair], pairs: list[Pair]) -> str:
     [(sentence, count)] = Counter(side for pair in group for side in set(pair)).most_common(1)
     example = f", such as {sentence[:60]!r} in {count:,} pairs" if count > 1 else ""
     return (

@@ -7,7 +7,7 @@ models' parameters, and the way that text is cut into tokens and subwords, are p
 import contextlib
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -23,12 +23,17 @@ from seqbook.seq2seq.training import Recipe
 from seqbook.seq2seq.vocabulary import SPECIAL, Vocabulary
 from seqbook.transformer.model import TransformerDesign
 from seqbook.translation.capitals import Capitals
-from seqbook.translation.translator import Translator, build_model
+from seqbook.translation.format_1 import WordTranslator
+from seqbook.translation.lexicon import Lexicon
+from seqbook.translation.subword_translator import SubwordTranslator
+from seqbook.translation.subwords import SubwordModel
+from seqbook.translation.translator import build_model
 from seqbook.translation.weights import set_weights, weights_of
 
-FORMAT = 1
+FORMAT = 2
 _DESIGNS = {"recurrent": Design, "transformer": TransformerDesign}
 _PARTIAL = ".*.partial"  # what `write_atomically` leaves when it is killed
+_RESTORE = "Restore it from a copy, or train again into another folder."
 _LITTER = (".lock", _PARTIAL, ".DS_Store")
 
 
@@ -48,23 +53,34 @@ def kind_of(design: Design | TransformerDesign) -> str:
 
 
 class Description(Stored):
-    """translator.json: with the weights, all that translating needs."""
+    """translator.json: with the files whose digests it has, all that translating needs."""
 
     weights_sha256: str
-    capitals: Capitals
-    subwords: bool = False
     source_tokens: list[str]  # in the order of their ids, which follow the special tokens'
     target_tokens: list[str]
+
+
+class Description1(Description):
+    capitals: Capitals
+    subwords: bool = False
+
+
+class Description2(Description):
+    subwords_sha256: str
+    lexicon: Lexicon
+    longest_source: int
+    stretch: int
 
 
 class Run(Stored):
     """training.json: what a run was started with and, at its end, how it scored."""
 
     recipe: Recipe
-    min_count: int
+    min_count: int = 1  # format 1 left rarer words out
     merges: int = 0
     seed: int
     file: str
+    second_file: str | None = None  # of two aligned ones
     reverse: bool
     splits_sha256: str
     test_bleu: float | None = None
@@ -79,6 +95,7 @@ class ModelFolder:
         self.root = root
         self.description_file = root / "translator.json"
         self.weights_file = root / "weights.safetensors"
+        self.subwords_file = root / "subwords.model"
         self.run_file = root / "training.json"
         self.checkpoint_file = root / "checkpoint.safetensors"
         self.test_file = root / "test.tsv"
@@ -96,7 +113,7 @@ class ModelFolder:
                 "Give --out another folder."
             )
         if self.run_file.exists():
-            return _read(self.run_file, Run, "Give --out another folder.")
+            return _read(self.run_file, {1: Run, 2: Run}, "Give --out another folder.")
         if any(not any(map(path.match, _LITTER)) for path in self.root.iterdir()):
             raise SeqbookError(f"{self.root} holds other files. Give --out a new or empty folder.")
         return None
@@ -117,48 +134,62 @@ class ModelFolder:
     def write_run(self, run: Run) -> None:
         write_atomically(self.run_file, run.model_dump_json(indent=1) + "\n")
 
-    def save(self, translator: Translator, capitals: Capitals) -> None:
-        """The description comes after the weights, because it marks the model as finished."""
+    def save(self, translator: SubwordTranslator | WordTranslator) -> None:
+        """The description comes last, because it marks the model as finished."""
         weights = safetensors.torch.save(weights_of(translator.model))
-        description = Description(
-            kind=kind_of(translator.model.design),
-            design=translator.model.design,
-            weights_sha256=hashlib.sha256(weights).hexdigest(),
-            capitals=capitals,
-            subwords=isinstance(translator.source, Subwords),
-            source_tokens=translator.source.tokens[len(SPECIAL) :],
-            target_tokens=translator.target.tokens[len(SPECIAL) :],
-        )
+        common = {
+            "kind": kind_of(translator.model.design),
+            "design": translator.model.design,
+            "weights_sha256": hashlib.sha256(weights).hexdigest(),
+            "source_tokens": translator.source.tokens[len(SPECIAL) :],
+            "target_tokens": translator.target.tokens[len(SPECIAL) :],
+        }
+        description: Description
+        if isinstance(translator, WordTranslator):
+            subwords = isinstance(translator.source, Subwords)
+            description = Description1(
+                **common, format=1, capitals=translator.capitals, subwords=subwords
+            )
+        else:
+            write_atomically(self.subwords_file, translator.subwords.proto)
+            description = Description2(
+                **common,
+                subwords_sha256=hashlib.sha256(translator.subwords.proto).hexdigest(),
+                lexicon=translator.lexicon,
+                longest_source=translator.longest_source,
+                stretch=translator.stretch,
+            )
         write_atomically(self.weights_file, weights)
         write_atomically(self.description_file, description.model_dump_json(indent=1) + "\n")
         self.checkpoint_file.unlink(missing_ok=True)
 
-    def load(self) -> tuple[Translator, Capitals]:
-        advice = "Restore it from a copy, or train again into another folder."
+    def load(self) -> SubwordTranslator | WordTranslator:
         if not self.description_file.is_file():
-            raise SeqbookError(self._why_no_model(advice))
-        stored = _read(self.description_file, Description, advice)
-        weights = self.weights_file.read_bytes() if self.weights_file.is_file() else b""
-        if hashlib.sha256(weights).hexdigest() != stored.weights_sha256:
-            raise SeqbookError(f"{self.weights_file} is missing or damaged. {advice}")
-        vocabulary = Subwords if stored.subwords else Vocabulary
+            raise SeqbookError(self._why_no_model())
+        stored: Any = _read(self.description_file, {1: Description1, 2: Description2}, _RESTORE)
+        weights = _verified(self.weights_file, stored.weights_sha256)
+        vocabulary = Subwords if stored.format == 1 and stored.subwords else Vocabulary
         source, target = vocabulary(stored.source_tokens), vocabulary(stored.target_tokens)
         try:
             model = build_model(stored.design, source, target)
             set_weights(model, safetensors.torch.load(weights))
         except (ValueError, RuntimeError, safetensors.SafetensorError):
             raise SeqbookError(
-                f"{self.description_file} is damaged: it does not fit the weights. {advice}"
+                f"{self.description_file} is damaged: it does not fit the weights. {_RESTORE}"
             ) from None
-        return Translator(model.eval(), source, target), stored.capitals
+        if stored.format == 1:
+            return WordTranslator(model.eval(), source, target, stored.capitals)
+        subwords = SubwordModel(_verified(self.subwords_file, stored.subwords_sha256))
+        learnt = stored.lexicon, stored.longest_source, stored.stretch
+        return SubwordTranslator(model.eval(), source, target, subwords, *learnt)
 
     def _lost_its_description(self) -> bool:
         ours = self.run_file.exists() and self.weights_file.exists()
         return ours and not self.checkpoint_file.exists()
 
-    def _why_no_model(self, advice: str) -> str:
+    def _why_no_model(self) -> str:
         if self._lost_its_description():
-            return f"{self.description_file} is missing. {advice}"
+            return f"{self.description_file} is missing. {_RESTORE}"
         if self.run_file.exists():
             return (
                 f"Training in {self.root} has not finished. If it was stopped, "
@@ -167,7 +198,14 @@ class ModelFolder:
         return f"{self.root} is not a model's folder. `seqbook translate train` makes one."
 
 
-def _read(file: Path, form: type[StoredT], advice: str) -> StoredT:
+def _verified(file: Path, sha256: str) -> bytes:
+    content = file.read_bytes() if file.is_file() else b""
+    if hashlib.sha256(content).hexdigest() != sha256:
+        raise SeqbookError(f"{file} is missing or damaged. {_RESTORE}")
+    return content
+
+
+def _read(file: Path, forms: Mapping[int, type[StoredT]], advice: str) -> StoredT:
     try:
         content = json.loads(file.read_bytes())
         # First, because a later format may have none of the other fields.
@@ -178,6 +216,6 @@ def _read(file: Path, form: type[StoredT], advice: str) -> StoredT:
                 f"{file.parent} holds a kind of model, {content['kind']!r}, that needs a newer "
                 "seqbook. Update seqbook."
             )
-        return form.model_validate(content)
+        return forms[content["format"]].model_validate(content)
     except (ValueError, KeyError, TypeError):
         raise SeqbookError(f"{file} is damaged, or is not seqbook's. {advice}") from None

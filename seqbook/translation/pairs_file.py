@@ -1,15 +1,17 @@
-"""Reads sentence pairs from a file as people save it."""
+"""Reads sentence pairs from one file or two, as people save them."""
 
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import multimode
 from typing import NamedTuple
 
 from seqbook.errors import SeqbookError
+from seqbook.separators import SEPARATORS
 from seqbook.translation.headers import SIDES, SOURCE, TARGET, find_header, words
-from seqbook.translation.lines import decode
+from seqbook.translation.lines import decode, with_newlines
 from seqbook.translation.splits import Pair
-from seqbook.translation.table import SEPARATORS, Row, Table, read_table
+from seqbook.translation.table import Row, Table, make_row, read_table
 
 MOST_BYTES = 200_000_000
 MOST_LINES = 1_000_000
@@ -25,10 +27,13 @@ class PairsFile(NamedTuple):
     left_out: dict[str, list[int]]  # the lines, by reason
 
 
-def read_pairs(path: Path, reverse: bool = False) -> PairsFile:
-    """The first column of sentences is the source, or with `reverse` the target."""
-    name = str(path)
-    table = read_table(_read_text(path), name)
+def read_pairs(path: Path, reverse: bool = False, format_1: bool = False) -> PairsFile:
+    """The first column of sentences is the source, or with `reverse` the target.
+
+    A run of `format_1` was begun on rows that a stray tab or carriage return had cut short.
+    """
+    name, text = str(path), _read_text(path)
+    table = read_table(re.sub(r"\r\n?", "\n", text) if format_1 else with_newlines(text), name)
     header, rows = None, table.rows
     if (index := find_header(rows)) is not None:
         header = rows[index]
@@ -36,6 +41,8 @@ def read_pairs(path: Path, reverse: bool = False) -> PairsFile:
     full = [row for row in rows if _has_two_sides(row)]
     if not full:
         raise SeqbookError(f"{name} has no row with both a sentence and its translation.")
+    wide = _too_wide(full, header) if table.separator == "\t" and not format_1 else set()
+    rows, full = ([row for row in part if row.line not in wide] for part in (rows, full))
     used = sorted({column for row in full for column in row.filled})
     sentences = [column for column in used if _holds_sentences(full, column)]
     if table.separator != "\t":
@@ -43,19 +50,29 @@ def read_pairs(path: Path, reverse: bool = False) -> PairsFile:
     columns = _choose_columns(sentences if len(sentences) >= 2 else used, header)
     source, target = reversed(columns) if reverse else columns
 
-    pairs: dict[Pair, int] = {}
-    left_out: dict[str, list[int]] = {}
-    for row in rows:
-        pair = _cell(row, source), _cell(row, target)
-        if not all(pair):
-            left_out.setdefault("with one side empty", []).append(row.line)
-        elif pairs.setdefault(pair, row.line) != row.line:
-            left_out.setdefault("repeating an earlier pair", []).append(row.line)
+    pairs, left_out = _collect(rows, source, target)
+    if wide:
+        left_out["with more tabs than the others, so that the cut is unclear"] = sorted(wide)
     layout = [f"{SEPARATORS[table.separator]}s"]
     layout += [f"header on line {header.line}" if header else "no header"]
     layout += [f"column {source + 1} to column {target + 1}"]
     layout += [f"column {column + 1} ignored" for column in used if column not in columns][:5]
     return PairsFile(name, pairs, ", ".join(layout), left_out)
+
+
+def read_aligned(source: Path, target: Path) -> PairsFile:
+    """Each line of `target` translates the same line of `source`."""
+    texts = [with_newlines(_read_text(path)) for path in (source, target)]
+    sides = [text.removesuffix("\n").split("\n") if text else [] for text in texts]
+    shortest = min(map(len, sides))
+    if any(line.strip() for lines in sides for line in lines[shortest:]):
+        raise SeqbookError(
+            f"{source} has {len(sides[0]):,} lines and {target} has {len(sides[1]):,}. Aligned "
+            "files need the same number: each line of one translates that line of the other."
+        )
+    rows = [make_row(n, list(cells)) for n, cells in enumerate(zip(*sides, strict=False), start=1)]
+    pairs, left_out = _collect([row for row in rows if row.filled], 0, 1)
+    return PairsFile(f"{source} with {target}", pairs, "aligned line by line", left_out)
 
 
 def describe_left_out(left_out: dict[str, list[int]]) -> list[str]:
@@ -81,9 +98,29 @@ def _read_text(path: Path) -> str:
     if len(content) > MOST_BYTES:
         raise SeqbookError(too_large)
     text = decode(content, str(path))
-    if text.count("\n", 0, -1) >= MOST_LINES:
+    if with_newlines(text).count("\n", 0, -1) >= MOST_LINES:
         raise SeqbookError(f"{path} is over the limit of {MOST_LINES:,} lines. {advice}")
     return text
+
+
+def _collect(
+    rows: list[Row], source: int, target: int
+) -> tuple[dict[Pair, int], dict[str, list[int]]]:
+    pairs: dict[Pair, int] = {}
+    left_out: dict[str, list[int]] = {}
+    for row in rows:
+        if not (_cell(row, source) and _cell(row, target)):
+            left_out.setdefault("with one side empty", []).append(row.line)
+        elif pairs.setdefault((row.written[source], row.written[target]), row.line) != row.line:
+            left_out.setdefault("repeating an earlier pair", []).append(row.line)
+    return pairs, left_out
+
+
+def _too_wide(rows: list[Row], header: Row | None) -> set[int]:
+    """The lines that go on past the usual last column: a tab may be inside either sentence."""
+    cells = {row.line: [c for c in row.cells if not c.startswith(_CREDIT)] for row in rows}
+    width = max(min(multimode(map(len, cells.values()))), len(header.cells) if header else 0)
+    return {line for line, found in cells.items() if any(found[width:])}
 
 
 def _cell(row: Row, column: int) -> str:

@@ -13,13 +13,17 @@ from tensorboardX import SummaryWriter
 from tqdm import tqdm
 
 from seqbook.errors import SeqbookError
+from seqbook.seq2seq.batches import Example
 from seqbook.seq2seq.losses import mean_loss
 from seqbook.seq2seq.training import Trainer
+from seqbook.translation.capitals import learn_capitals
 from seqbook.translation.checkpoints import Point, restore_checkpoint, save_checkpoint
+from seqbook.translation.format_1 import WordTranslator
 from seqbook.translation.model_folder import ModelFolder, Run, kind_of
-from seqbook.translation.scores import evaluate
+from seqbook.translation.report import report_on
 from seqbook.translation.settings import Settings
-from seqbook.translation.splits import Splits
+from seqbook.translation.splits import Pair, Splits
+from seqbook.translation.subword_translator import SubwordTranslator, new_subword_translator
 from seqbook.translation.translator import Translator, new_translator
 
 CHECKPOINT_SECONDS = 10.0
@@ -28,21 +32,28 @@ _STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
 
 
 def start_run(
-    folder: ModelFolder, splits: Splits, file: Path, reverse: bool, settings: Settings, seed: int
+    folder: ModelFolder,
+    splits: Splits,
+    files: list[Path],
+    reverse: bool,
+    settings: Settings,
+    seed: int,
 ) -> Run:
     """Records a new run, or returns the folder's own if that is the one asked for."""
-    design, recipe, min_count, merges = settings
+    design, recipe, merges = settings
     digest = hashlib.sha256(json.dumps(splits).encode()).hexdigest()
     earlier = folder.unfinished_run()
     if earlier is None:
+        # JSON takes valid Unicode only.
+        names = [file.name.encode(errors="replace").decode() for file in files]
         run = Run(
             kind=kind_of(design),
             design=design,
             recipe=recipe,
-            min_count=min_count,
             merges=merges,
             seed=seed,
-            file=file.name.encode(errors="replace").decode(),  # JSON takes valid Unicode only
+            file=names[0],
+            second_file=names[1] if names[1:] else None,
             reverse=reverse,
             splits_sha256=digest,
         )
@@ -54,9 +65,10 @@ def start_run(
         return earlier
     what = "with other settings" if same_pairs or earlier.reverse != reverse else "on other pairs"
     options = f"--model {earlier.kind} --epochs {earlier.recipe.epochs} --seed {earlier.seed}"
+    named = shlex.join(filter(None, (earlier.file, earlier.second_file)))
     raise SeqbookError(
         f"{folder.root} holds an interrupted run {what}. To finish it, train on "
-        f"{shlex.quote(earlier.file)} as it was then, with {options}"
+        f"{named} as it was then, with {options}"
         f"{' --reverse' if earlier.reverse else ' and no --reverse'}. "
         "To start afresh, give --out another folder."
     )
@@ -64,10 +76,10 @@ def start_run(
 
 def finish_run(
     folder: ModelFolder, run: Run, splits: Splits, tell: Callable[[str], None]
-) -> Translator:
+) -> SubwordTranslator | WordTranslator:
     """Trains from the checkpoint, if there is one. Ctrl-C saves another and is then raised."""
-    translator = new_translator(splits.training, run.design, run.min_count, run.seed, run.merges)
-    trainer = Trainer(translator.model, translator.examples(splits.training), run.recipe, run.seed)
+    translator, examples = _untrained(run, splits.training)
+    trainer = Trainer(translator.model, examples, run.recipe, run.seed)
     tell(_describe(translator, run))
     points: list[Point] = []
     if folder.checkpoint_file.exists():
@@ -101,12 +113,22 @@ def finish_run(
     return translator
 
 
+def _untrained(
+    run: Run, pairs: list[Pair]
+) -> tuple[SubwordTranslator | WordTranslator, list[Example]]:
+    if run.format > 1:
+        return new_subword_translator(pairs, run.design, run.merges, run.seed)
+    words = new_translator(pairs, run.design, run.min_count, run.seed, run.merges)
+    capitals = learn_capitals(target for _, target in pairs)
+    return WordTranslator(words.model, words.source, words.target, capitals), words.examples(pairs)
+
+
 def _measure(translator: Translator, trainer: Trainer, splits: Splits) -> dict[str, float]:
     sample = trainer.examples[:: max(1, len(trainer.examples) // len(splits.validation))]
     return {
         "loss/training": mean_loss(trainer.model, sample),
         "loss/validation": mean_loss(trainer.model, translator.examples(splits.validation)),
-        "bleu/validation": evaluate(translator, splits.validation).bleu,
+        "bleu/validation": report_on(translator, splits.validation, width=1).score.bleu,
     }
 
 

@@ -7,8 +7,16 @@ import regex
 from sacrebleu.metrics import BLEU
 
 from seqbook.translation.splits import Pair
-from seqbook.translation.text import UNSPACED, normalise
 from seqbook.translation.translator import Translator
+
+# Japanese and Korean come before Chinese, whose characters they use too.
+_SCRIPTS = {
+    "ja-mecab": r"[\p{Hiragana}\p{Katakana}]",
+    "ko-mecab": r"\p{Hangul}",
+    "zh": r"\p{Han}",
+    "char": r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]",
+}
+WITHOUT_MECAB = {"ja-mecab": "char", "ko-mecab": "13a"}
 
 
 class Score(NamedTuple):
@@ -19,13 +27,22 @@ class Score(NamedTuple):
         return f"BLEU {self.bleu:.1f} ({self.signature})"
 
 
-def score(translations: Sequence[str], references: Sequence[str]) -> Score:
-    """Lower-cased, with one reference each. A language without spaces is scored by character."""
-    references = [normalise(reference) for reference in references]
-    unspaced = sum(bool(regex.search(UNSPACED, text)) for text in references) > len(references) / 2
-    metric = BLEU(lowercase=True, tokenize="char" if unspaced else "13a", force=True)
+def score(translations: Sequence[str], references: Sequence[str], lowercase: bool = True) -> Score:
+    """With one reference each, and the usual tokeniser for the references' language."""
+    tokeniser = usual_tokeniser(references)
+    try:
+        metric = BLEU(lowercase=lowercase, tokenize=tokeniser, force=True)
+    except RuntimeError:  # MeCab is an extra of sacreBLEU's
+        metric = BLEU(lowercase=lowercase, tokenize=WITHOUT_MECAB[tokeniser], force=True)
     bleu = metric.corpus_score(translations, [references]).score
     return Score(bleu, str(metric.get_signature()))
+
+
+def usual_tokeniser(references: Sequence[str]) -> str:
+    for tokeniser, script in _SCRIPTS.items():
+        if sum(bool(regex.search(script, text)) for text in references) > len(references) / 2:
+            return tokeniser
+    return "13a"
 
 
 def evaluate(

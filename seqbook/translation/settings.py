@@ -15,23 +15,22 @@ _DEEP = 20_000
 class Settings(NamedTuple):
     design: Design | TransformerDesign
     recipe: Recipe
-    min_count: int
-    merges: int = 0
+    merges: int
 
 
 def choose_settings(pairs: int, epochs: int | None = None, kind: str = "recurrent") -> Settings:
     """For that many training pairs."""
-    recurrent = _recurrent(pairs, epochs)
-    if kind == "recurrent":
-        return recurrent
-    layers = 2 if pairs < _DEEP else 3
-    design = TransformerDesign(encoder_layers=layers, decoder_layers=layers)
-    recipe = replace(recurrent.recipe, smoothing=0.0)  # as in the experiment `multi30k`
+    design, recipe = _recurrent(pairs, epochs)
     # A piece must be common to be learnt well, so little data gets few.
-    return Settings(design, recipe, 1, merges=min(max(pairs // 4, 300), 4000))
+    merges = min(max(pairs, 2000), 16_000)
+    if kind == "recurrent":
+        return Settings(design, recipe, merges)
+    layers = 2 if pairs < _DEEP else 3
+    transformer = TransformerDesign(encoder_layers=layers, decoder_layers=layers)
+    return Settings(transformer, replace(recipe, smoothing=0.0), merges // 2)  # as in `multi30k`
 
 
-def _recurrent(pairs: int, epochs: int | None) -> Settings:
+def _recurrent(pairs: int, epochs: int | None) -> tuple[Design, Recipe]:
     # The tuned 16 epochs at 10,000 pairs, halved for ten times the data.
     epochs = epochs or min(round(16 * (10_000 / pairs) ** 0.3), 60)
     if pairs >= _LARGE:
@@ -40,8 +39,8 @@ def _recurrent(pairs: int, epochs: int | None) -> Settings:
         recipe = replace(
             recipes.FRENCH_RECIPE, epochs=epochs, batch_size=256, decay=0.1, rivals=600
         )
-        return Settings(design, recipe, min_count=2)
+        return design, recipe
     # Smaller batches give a small file enough steps to learn from.
     batch_size = 32 if pairs < 2000 else 64 if pairs < 6000 else 128
     recipe = replace(recipes.FRENCH_RECIPE, epochs=epochs, batch_size=batch_size)
-    return Settings(recipes.FRENCH_DESIGN, recipe, min_count=1)
+    return recipes.FRENCH_DESIGN, recipe

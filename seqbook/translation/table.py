@@ -8,19 +8,18 @@ from itertools import islice
 from typing import NamedTuple
 
 from seqbook.errors import SeqbookError
+from seqbook.separators import SEPARATORS, separator_of, without_quoted
 from seqbook.translation.text import normalise
 
-# From the least to the most likely to be part of a sentence.
-SEPARATORS = {"\t": "tab", "|": "bar", ";": "semicolon", ",": "comma"}
 _SAMPLE_LINES = 2000
-_IN_QUOTES = re.compile(r'"[^"]*"')
 # With tabs or line breaks, but not both: that is a quotation which runs over several rows.
 _QUOTED_CELL = re.compile(r'(?<![^\t\n])"((?:[^"\t]++|"")*+|(?:[^"\n]++|"")*+)"(?![^\t\n])')
 
 
 class Row(NamedTuple):
     line: int
-    cells: list[str]
+    cells: list[str]  # normalised, to tell what each column holds
+    written: list[str]
 
     @property
     def filled(self) -> list[int]:
@@ -37,24 +36,25 @@ def read_table(text: str, name: str) -> Table:
     sample = list(islice(filter(str.strip, io.StringIO(text)), _SAMPLE_LINES))
     if not sample:
         raise SeqbookError(f"{name} is empty.")
-    # A tab between two stray quotation marks is still a separator.
-    bare = [line if "\t" in line.strip() else _IN_QUOTES.sub("x", line) for line in sample]
-    separator = _separator(bare, name)
-    spaced = sum(f"{separator} " in line for line in bare) > len(bare) / 2
+    if not (separator := separator_of(sample)):
+        raise SeqbookError(
+            f"{name} does not have two columns. Each line needs a sentence, then a tab or a comma, "
+            "then its translation. If the translations are in another file, name that one too."
+        )
+    spaced = sum(f"{separator} " in without_quoted(line) for line in sample) > len(sample) / 2
     quoted = separator != "\t" or _quoted_by_a_program(text)
     rows = [row for row in _rows(text, separator, quoted, name) if any(row.cells)]
     return Table(rows, separator, spaced)
 
 
-def _separator(lines: list[str], name: str) -> str:
-    counts = {mark: sum(mark in line for line in lines) for mark in SEPARATORS}
-    most = max(counts.values())
-    if most < len(lines) / 2:
-        raise SeqbookError(
-            f"{name} does not have two columns. Each line needs a sentence, "
-            "then a tab or a comma, then its translation."
-        )
-    return next(mark for mark, count in counts.items() if count >= 0.7 * most)
+def make_row(line: int, cells: list[str]) -> Row:
+    # Files that were joined end to end have a byte-order mark in the middle.
+    written = [cell.replace("\n", " ").lstrip("\ufeff").strip(" \t") for cell in cells]
+    return Row(line, [plain(cell) for cell in cells], written)
+
+
+def plain(cell: str) -> str:
+    return normalise(cell.replace("\ufeff", ""))
 
 
 def _quoted_by_a_program(text: str) -> bool:
@@ -88,8 +88,7 @@ def _rows(text: str, separator: str, quoted: bool, name: str) -> Iterator[Row]:
     line = 1
     try:
         for cells in reader:
-            # Files that were joined end to end have a byte-order mark in the middle.
-            yield Row(line, [normalise(cell.replace("\ufeff", "")) for cell in cells])
+            yield make_row(line, cells)
             line = reader.line_num + 1
     except csv.Error:
         raise SeqbookError(

@@ -19,6 +19,7 @@ from seqbook.translation.text import detokenise, tokenise
 
 MOST_TOKENS = 60  # longer pairs are not trained on, and longer input is cut into pieces
 MOST_WORDS = 30_000  # in each vocabulary
+SPARE_TOKENS = 10  # that any translation may have, however short its source
 _MOST_IDS = 200
 _SENTENCE_ENDS = set(".!?;。।؟")
 _BATCH_SIZE = 64
@@ -42,7 +43,7 @@ class Translator:
             for number, sentence in enumerate(sentences)
             for piece in cut_into_pieces(tokenise(sentence))
         ]
-        found = self._search([ids for _, ids in pieces], width, alpha)
+        found = search(self.model, [ids for _, ids in pieces], width, alpha)
         tokens: list[list[str]] = [[] for _ in sentences]
         for (number, _), ids in zip(pieces, found, strict=True):
             tokens[number] += self.target.decode(ids)
@@ -53,7 +54,7 @@ class Translator:
         """The source tokens, their greedy translation, and the attention weights [T, S]."""
         tokens = tokenise(sentence)
         source = self.source.encode(tokens)
-        target = [*self._search([source], 1, 1.0)[0], EOS]
+        target = [*search(self.model, [source], 1, 1.0)[0], EOS]
         state = self.model.encode(pad([source]))
         weights = self.model.decode(shift_right(pad([target])), state)[1].weights
         if weights is None:
@@ -62,21 +63,25 @@ class Translator:
         written = [self.target.tokens[index] for index in target]
         return [*read, "<eos>"], written, weights[0]
 
-    def _search(self, sources: list[list[int]], width: int, alpha: float) -> list[list[int]]:
-        """Batches hold one length, so a translation does not depend on its neighbours."""
-        model, device = self.model.eval(), next(self.model.parameters()).device
-        found: dict[int, list[int]] = {}
-        for length in {len(ids) for ids in sources}:
-            alike = [index for index, ids in enumerate(sources) if len(ids) == length]
-            for start in range(0, len(alike), _BATCH_SIZE):
-                rows = alike[start : start + _BATCH_SIZE]
-                source, limit = pad([sources[row] for row in rows]).to(device), 2 * length + 10
-                if width == 1:
-                    written = greedy(model, source, limit)
-                else:
-                    written = beam_search(model, source, limit, width, alpha)
-                found.update(zip(rows, written, strict=True))
-        return [found[index] for index in range(len(sources))]
+
+def search(
+    model: Any, sources: list[list[int]], width: int, alpha: float, stretch: int = 2
+) -> list[list[int]]:
+    """Batches hold one length, so a translation does not depend on its neighbours."""
+    device = next(model.eval().parameters()).device
+    found: dict[int, list[int]] = {}
+    for length in {len(ids) for ids in sources}:
+        alike = [index for index, ids in enumerate(sources) if len(ids) == length]
+        limit = stretch * length + SPARE_TOKENS
+        for start in range(0, len(alike), _BATCH_SIZE):
+            rows = alike[start : start + _BATCH_SIZE]
+            source = pad([sources[row] for row in rows]).to(device)
+            if width == 1:
+                written = greedy(model, source, limit)
+            else:
+                written = beam_search(model, source, limit, width, alpha)
+            found.update(zip(rows, written, strict=True))
+    return [found[index] for index in range(len(sources))]
 
 
 def short_pairs(pairs: Sequence[Pair]) -> list[tuple[list[str], list[str]]]:
@@ -105,6 +110,21 @@ def build_model(
     return EncoderDecoder(design, len(source), len(target))
 
 
+def new_model(
+    design: Design | TransformerDesign,
+    source: Vocabulary,
+    target: Vocabulary,
+    examples: Sequence[Example],
+    seed: int,
+) -> EncoderDecoder | Transformer:
+    torch.manual_seed(seed)
+    model = build_model(design, source, target)
+    counts = 1 + count_targets(examples, len(target))
+    with torch.no_grad():  # as in chapter 5, start from how common each word is
+        model.output.bias.copy_((counts / counts.sum()).log())
+    return model
+
+
 def new_translator(
     pairs: Sequence[Pair],
     design: Design | TransformerDesign,
@@ -121,11 +141,7 @@ def new_translator(
         learn_subwords(side, merges) if merges else build_vocabulary(side, min_count, MOST_WORDS)
         for side in (sources, targets)
     )
-    torch.manual_seed(seed)
-    model = build_model(design, source, target)
-    counts = 1 + count_targets([([], target.encode(t)) for t in targets], len(target))
-    with torch.no_grad():  # as in chapter 5, start from how common each word is
-        model.output.bias.copy_((counts / counts.sum()).log())
+    model = new_model(design, source, target, [([], target.encode(t)) for t in targets], seed)
     return Translator(model, source, target)
 
 

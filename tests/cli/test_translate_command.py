@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import safetensors.torch
@@ -31,7 +32,7 @@ PAIRS = [
     for n, v, o, c in itertools.product(NAMES, VERBS, NOUNS, COLOURS)
 ]
 random.Random(0).shuffle(PAIRS)
-SHORT = ("--epochs", 3)  # of three steps each, on `few`
+SHORT = ("--epochs", 3)  # of three steps each, on `few` and its copies with placeholders
 
 
 def translate(*arguments, typed=None):
@@ -77,7 +78,7 @@ def train_until(step, pairs, out, sent=signal.SIGINT, options=()):
 def trained(tmp_path_factory):
     """A model that has learnt the toy language, and what training printed."""
     root = tmp_path_factory.mktemp("trained")
-    rows = [("English", "Spanish"), ("Alone.", ""), ("la " * 70_000, "Long."), ("la " * 61, "Too.")]
+    rows = [("English", "Spanish"), ("Alone.", ""), ("la " * 70_000, "Long."), ("x" * 501, "Too.")]
     pairs = write(root / "pairs.tsv", rows + [(english, spanish) for spanish, english in PAIRS])
     result = translate("train", pairs, "--out", root / "model", "--reverse", "--epochs", 12)
     assert result.exit_code == 0
@@ -86,7 +87,7 @@ def trained(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def few(tmp_path_factory):
-    return write(tmp_path_factory.mktemp("few") / "few.tsv", PAIRS[:80])
+    return write(tmp_path_factory.mktemp("few") / "few.tsv", PAIRS[:52])
 
 
 @pytest.fixture(scope="module")
@@ -112,7 +113,7 @@ def test_training_reports_what_it_read_and_its_progress(trained):
     _, printed = trained
     assert ": 240 (tabs, header on line 1, column 2 to column 1)." in printed
     assert "Left out 1 row with one side empty: line 2." in printed
-    assert "Left out 2 rows with over 60 tokens on one side: lines 3, 4." in printed
+    assert "Left out 2 rows with over 500 characters on one side: lines 3, 4." in printed
     assert "Split: 204 for training, 12 for validation, 24 to test." in printed
     assert "Epoch 12/12: training loss" in printed
     assert "too small to trust" in printed
@@ -124,25 +125,26 @@ def test_the_reported_bleu_is_sacrebleus_on_the_test_pairs(uninterrupted, traine
         rows = [row.split("\t") for row in (folder / "test.tsv").read_text().splitlines()[1:]]
         assert all((source, reference) in PAIRS for source, reference, _ in rows)
         _, references, found = zip(*rows, strict=True)
-        bleu = BLEU(lowercase=True).corpus_score(found, [references]).score
+        bleu = BLEU().corpus_score(found, [references]).score
         assert low < bleu < high
         assert json.loads((folder / "training.json").read_text())["test_bleu"] == pytest.approx(
             bleu
         )
-    assert f"Test BLEU {bleu:.1f} (nrefs:1|case:lc|eff:no|tok:13a|" in trained[1]
+    assert f"Test BLEU {bleu:.1f} (nrefs:1|case:mixed|eff:no|tok:13a|" in trained[1]
 
 
 def test_a_finished_folder_has_these_files_and_falling_curves(trained):
     folder, _ = trained
     names = {path.name for path in folder.iterdir()} - {".lock"}
     assert names == {
-        *("translator.json", "weights.safetensors", "training.json", "test.tsv", "tensorboard")
+        *("translator.json", "weights.safetensors", "subwords.model"),
+        *("training.json", "test.tsv", "tensorboard"),
     }
     description = json.loads((folder / "translator.json").read_text())
-    assert (description["format"], description["kind"]) == (1, "recurrent")
+    assert (description["format"], description["kind"]) == (2, "recurrent")
     curves = read_scalars(folder / "tensorboard")
     assert set(curves) == {"loss/batch", "loss/training", "loss/validation", "bleu/validation"}
-    assert curves["loss/validation"].steps == list(range(7, 85, 7))
+    assert curves["loss/validation"].steps == list(range(13, 157, 13))
     assert curves["loss/validation"].values[-1] < curves["loss/validation"].values[0] / 3
 
 
@@ -162,10 +164,10 @@ def test_arguments_a_file_and_standard_input_agree(trained, tmp_path):
 
 
 def test_unknown_words_are_named_as_text_on_stderr(trained):
-    result = translate("run", trained[0], PAIRS[0][0], "Hoy Ana ve un Zorro zorro \x1b[2J.")
+    result = translate("run", trained[0], PAIRS[0][0], "Hoy Ana ve un lobo lobo \x1b.")
     assert result.exit_code == 0
     assert len(result.stdout.splitlines()) == 2
-    assert result.stderr == "Line 2: unknown to the model: 'zorro', '\\x1b', '[', '2j'\n"
+    assert result.stderr == "Line 2: unknown to the model: 'lobo', '\\x1b'\n"
 
 
 def test_long_lines_are_translated_in_pieces_up_to_the_limit(trained):
@@ -179,9 +181,28 @@ def test_long_lines_are_translated_in_pieces_up_to_the_limit(trained):
     assert result.exit_code == 1
 
 
+@pytest.mark.parametrize("stray", "\r\x0b\x0c\x1c\x85\u2028\u2029\t")
+def test_one_line_in_gives_one_line_out(trained, stray):
+    (one, first), (two, second) = PAIRS[:2]
+    typed = f"{one.replace(' ', stray)}\n{two}\n".encode()
+    assert translate("run", trained[0], typed=typed).stdout == f"{first}\n{second}\n"
+
+
+def test_two_aligned_files_give_the_model_of_their_pairs(few, uninterrupted, tmp_path):
+    files = tmp_path / "train.en", tmp_path / "train.es"
+    for file, side in zip(files, (1, 0), strict=True):
+        file.write_bytes("".join(f"{pair[side]}\r\n" for pair in PAIRS[:52]).encode())
+    out = tmp_path / "model"
+    assert translate("train", *files, "--reverse", "--out", out, *SHORT).exit_code == 0
+    assert (out / "translator.json").read_bytes() == (
+        uninterrupted / "translator.json"
+    ).read_bytes()
+
+
 def test_input_that_cannot_be_read_is_named(trained, tmp_path):
     folder, _ = trained
     assert_refused(translate("run", folder, typed=b"gato\n\xe9\n"), "line 2: this is not UTF-8")
+    assert_refused(translate("run", folder, "Jos\udce9"), "line 1: this is not UTF-8")
     assert_refused(translate("run", folder, "--file", tmp_path / "no.txt"), "No such file")
     assert_refused(translate("run", folder, "gato", "--file", tmp_path), "not both")
 
@@ -250,7 +271,7 @@ def test_another_seed_gives_other_weights_on_the_same_split(few, uninterrupted, 
 
 
 def test_an_interrupted_run_is_kept_from_other_pairs_and_settings(interrupted, few, tmp_path):
-    before, other = contents(interrupted), write(tmp_path / "other.tsv", PAIRS[1:81])
+    before, other = contents(interrupted), write(tmp_path / "other.tsv", PAIRS[1:53])
     how = "To finish it, train on few.tsv as it was then, with --model recurrent --epochs 3 "
     how += "--seed 0 and no --reverse"
     for arguments, what in [
@@ -310,26 +331,14 @@ def test_the_smallest_file_trains(tmp_path):
 
 
 def test_settings_follow_the_size_of_the_data():
-    assert choose_settings(10_000) == (recipes.FRENCH_DESIGN, recipes.FRENCH_RECIPE, 1, 0)
+    assert choose_settings(10_000)[:2] == (recipes.FRENCH_DESIGN, recipes.FRENCH_RECIPE)
     chosen = [choose_settings(pairs) for pairs in (300, 3000, 54_000, 300_000)]
-    assert [(d.hidden_size, r.epochs, r.batch_size, count) for d, r, count, _ in chosen] == [
-        (128, 46, 32, 1),
-        (128, 23, 64, 1),
-        (192, 10, 256, 2),
-        (192, 6, 256, 2),
+    assert [(d.hidden_size, r.epochs, r.batch_size) for d, r, _ in chosen] == [
+        (128, 46, 32),
+        (128, 23, 64),
+        (192, 10, 256),
+        (192, 6, 256),
     ]
-
-
-def test_a_transformer_learns_and_spells_out_words_that_it_has_not_seen(tmp_path):
-    file, model = write(tmp_path / "pairs.tsv", PAIRS), tmp_path / "model"
-    result = translate("train", file, "--out", model, "--model", "Transformer", "--epochs", 15)
-    assert "Model: transformer" in result.stdout
-    assert json.loads((model / "training.json").read_text())["test_bleu"] > 80
-    source, target = PAIRS[0]
-    assert translate("run", model, source).stdout == target + "\n"
-    assert translate("run", model, "Hoy Ana ve un gatito.").stderr == ""
-    assert "unknown to the model: 'ñu'" in translate("run", model, "Ana ve un ñu.").stderr
-    assert "unknown to the model: 'aaa" in translate("run", model, "a" * 50_000).stderr
 
 
 def test_a_stopped_transformer_ends_the_same_and_is_kept_from_the_other_kind(few, tmp_path):
@@ -410,13 +419,13 @@ def format_1(tmp_path):
 
 
 def test_a_folder_of_format_1_opens_and_computes_what_it_did(format_1):
-    translator, capitals = ModelFolder(format_1).load()
+    translator = ModelFolder(format_1).load()
     [(source, target)] = translator.examples([("L'eau我", "Cold Tom.")])
     assert (source, target) == ([4, 5, 6, 2], [6, 5, 7, 2])
     logits = translator.model(torch.tensor([source]), torch.tensor([target]))[0, -1]
     recorded = [-1.452, 1.019, 0.954, 1.04, 0.035, 0.182, -0.44, -1.401]  # when format 1 was new
     assert logits.tolist() == pytest.approx(recorded, abs=1e-3)
-    assert capitals.restore("cold tom.") == "Cold Tom."
+    assert translator.capitals.restore("cold tom.") == "Cold Tom."
     assert translate("run", format_1, "L'eau我").stdout == " ".join(["Tom"] * 18) + "\n"
 
 
@@ -443,7 +452,7 @@ def test_a_transformer_of_format_1_opens_and_computes_what_it_did(tmp_path):
         "target_tokens": ["▁", "x", "y"],
     }
     (tmp_path / "translator.json").write_text(json.dumps(description))
-    translator, _ = ModelFolder(tmp_path).load()
+    translator = ModelFolder(tmp_path).load()
     [(source, target)] = translator.examples([("ab b", "xy")])
     assert (source, target) == ([4, 7, 5, 7, 2], [4, 5, 6, 2])
     logits = translator.model(torch.tensor([source]), torch.tensor([target]))[0, -1]
@@ -454,7 +463,7 @@ def test_a_transformer_of_format_1_opens_and_computes_what_it_did(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"format": 1', '"format": 2', "made by a newer seqbook"),
+        ('"format": 1', '"format": 3', "made by a newer seqbook"),
         ('"recurrent"', '"abacus"', "'abacus', that needs a newer seqbook"),
         ('"format": 1,', "", "translator.json is damaged"),
         ("]\n}", "", "translator.json is damaged"),
@@ -467,6 +476,37 @@ def test_a_newer_or_damaged_description_gets_a_plain_message(format_1, old, new,
     file = format_1 / "translator.json"
     file.write_text(file.read_text("utf-8").replace(old, new), "utf-8")
     assert_refused(translate("run", format_1, "eau"), message)
+
+
+def test_a_damaged_subword_model_gets_a_plain_message(uninterrupted, tmp_path):
+    os.truncate(shutil.copytree(uninterrupted, tmp_path / "model") / "subwords.model", 100)
+    assert_refused(translate("run", tmp_path / "model", "gato"), "subwords.model is missing or dam")
+
+
+# Release 0.3.0 wrote these folders, with narrow models, and `KIND.txt` is what its `run` printed.
+RELEASED = Path(__file__).with_name("format_1")
+each_kind = pytest.mark.parametrize("kind", ["recurrent", "transformer"])
+
+
+@each_kind
+def test_a_released_folder_translates_as_it_did(kind):
+    result = translate("run", RELEASED / kind, RELEASED / "sentences.txt")
+    assert result.stdout == (RELEASED / f"{kind}.txt").read_text("utf-8")
+
+
+@each_kind
+def test_a_run_that_the_last_release_began_ends_as_it_would_have(kind, tmp_path):
+    folder = shutil.copytree(RELEASED / f"{kind}_stopped", tmp_path / "model")
+    options = "--out", folder, "--model", kind, "--epochs", 40
+    assert_refused(translate("train", write(tmp_path / "a", PAIRS), *options), "on other pairs")
+    assert "from step 71 of 80" in translate("train", RELEASED / "pairs.tsv", *options).stdout
+    ours, theirs = (ModelFolder(root).load() for root in (folder, RELEASED / kind))
+    assert (ours.capitals, ours.target.tokens) == (theirs.capitals, theirs.target.tokens)
+    # Another processor may round differently.
+    torch.testing.assert_close(
+        ours.model.state_dict(), theirs.model.state_dict(), atol=0.01, rtol=0
+    )
+    assert "“" in (folder / "test.tsv").read_text("utf-8")  # the references as they were written
 
 
 def test_damaged_and_missing_files_get_a_plain_message(format_1):

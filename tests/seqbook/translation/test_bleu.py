@@ -149,3 +149,11 @@ def test_distance_from_the_diagonal():
     assert languages.distance_from_diagonal(torch.eye(4)) == 0
     assert languages.distance_from_diagonal(torch.eye(4).flip(0)) == 0.5
     assert languages.distance_from_diagonal(torch.eye(2).repeat_interleave(2, dim=0)) == 0.125
+
+
+def test_a_string_is_not_taken_for_a_list_of_references():
+    text = "the cat sat on the mat"
+    with pytest.raises(TypeError, match="list of references"):
+        sentence_bleu(text, text)
+    with pytest.raises(TypeError, match="list of references"):
+        corpus_bleu([text], [text])

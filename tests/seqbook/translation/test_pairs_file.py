@@ -10,7 +10,7 @@ from seqbook.errors import SeqbookError
 from seqbook.translation import pairs_file
 from seqbook.translation.capitals import learn_capitals
 from seqbook.translation.lines import arriving_lines
-from seqbook.translation.pairs_file import describe_left_out, read_pairs
+from seqbook.translation.pairs_file import describe_left_out, read_aligned, read_pairs
 
 PLAIN = [("Go.", "Va !"), ("I'm cold.", "J'ai froid."), ("Who won?", "Qui a gagné ?")]
 AWKWARD = [
@@ -73,7 +73,10 @@ FORMS = {
     "title with commas": "Phrases, week 1, draft\nEnglish,French\n" + typed("{s},{t}\n"),
     "titles set off": "By,Ann\nWeek,3\n,\nEnglish,French\n" + typed("{s},{t}\n"),
     "Excel's sep line": "sep=;\nen;fr\n" + typed("{s};{t}\n"),
-    "accents apart": typed("{s}\t{t}\n").replace("é", "e\u0301"),
+    "pasted with CRLF": typed("{s}\r\t{t}\r\n"),
+    "CR twice": typed("{s}\t{t}\r\r\n"),
+    "a credit on one row": typed("{s}\t{t}\n").replace("!", "!\t" + CREDIT),
+    "notes under a header": "en\tfr\tnote\n" + typed("{s}\t{t}\n").replace("!", "!\tRude"),
 }
 
 
@@ -107,7 +110,7 @@ def test_excels_quotes_round_commas_and_line_breaks_go(read):
 
 
 def test_a_tab_between_quotation_marks_separates_only_if_the_row_needs_it(read):
-    assert list(read(FORMS["tabs"] + '"Oh\tno"\tNon\n').pairs) == [*PLAIN, ("Oh no", "Non")]
+    assert list(read(FORMS["tabs"] + '"Oh\tno"\tNon\n').pairs) == [*PLAIN, ("Oh\tno", "Non")]
     assert list(read(FORMS["tabs"] + '"No\tNon"\n').pairs) == [*PLAIN, ('"No', 'Non"')]
 
 
@@ -116,7 +119,7 @@ def test_commas_in_every_sentence_do_not_hide_the_semicolons(read):
     assert list(read(typed("{s};{t}\n", pairs)).pairs) == pairs
 
 
-sentences = st.text('xyé ,;"', max_size=8).map(lambda text: " ".join(f"{text}z.".split()))
+sentences = st.text('xyé ,;"', max_size=8).map(lambda text: f"{text}z.".strip())
 
 
 @given(
@@ -126,6 +129,53 @@ def test_what_the_csv_module_writes_comes_back(tmp_path_factory, pairs, delimite
     path, pairs = tmp_path_factory.getbasetemp() / "written.csv", PLAIN + pairs
     path.write_text(saved(pairs, delimiter=delimiter), "utf-8", newline="")
     assert list(read_pairs(path).pairs) == pairs
+
+
+@pytest.mark.parametrize("pattern", ["{s}\t{t}\n", "{s},{t}\r\n"])
+def test_a_sentence_is_kept_as_it_was_written(read, pattern):
+    texts = [
+        "你好，10³„ja“",
+        "น้ำ e\u0301ﬁ",
+        "a  b\xa0c\u202f?",
+        "\u3000a\u2028b\x85c\x0cd\ufeffe\u200f",
+    ]
+    pairs = [*PLAIN, *zip(texts, reversed(texts), strict=True)]
+    assert list(read(typed(pattern, pairs)).pairs) == pairs
+
+
+@pytest.mark.parametrize("form", ["tabs", "ManyThings", "header", "Tatoeba"])
+def test_a_row_with_a_tab_in_a_sentence_is_left_out_by_its_line(read, form):
+    lines = FORMS[form].splitlines(keepends=True)
+    file = read("".join(lines) + lines[-1].replace("Who ", "Who\t"))
+    assert list(file.pairs) == PLAIN
+    assert list(file.left_out.values()) == [[len(lines) + 1]]
+
+
+def test_a_stray_carriage_return_neither_cuts_a_row_nor_shifts_the_lines(read):
+    file = read("good\rday\tbon\rjour\n" + FORMS["tabs"])
+    assert file.pairs == dict(zip([("good day", "bon jour"), *PLAIN], (1, 2, 3, 4), strict=True))
+
+
+@pytest.fixture
+def aligned(tmp_path):
+    def aligned(source, target):
+        (tmp_path / "a.en").write_bytes(source.encode())
+        (tmp_path / "a.fr").write_bytes(target.encode())
+        return read_aligned(tmp_path / "a.en", tmp_path / "a.fr")
+
+    return aligned
+
+
+def test_aligned_files_are_never_shifted(aligned):
+    file = aligned('\ufeffen\r\n\r\na\rb\r\n"c\td\r\ne', "fr\nseul\nx\u2028y\x85\n\x0cz\n \n\n\n")
+    assert file.pairs == {("en", "fr"): 1, ("a b", "x\u2028y\x85"): 3, ('"c\td', "\x0cz"): 4}
+    assert file.left_out == {"with one side empty": [2, 5]}
+
+
+@pytest.mark.parametrize(("target", "count"), [("x\ny\n", 2), ("", 0), ("x\n\ny\nz", 4)])
+def test_files_of_unequal_length_are_refused_with_both_counts(aligned, target, count):
+    with pytest.raises(SeqbookError, match=f"a.en has 3 lines and .*a.fr has {count}\\."):
+        aligned("a\nb\nc\n", target)
 
 
 def test_reverse_swaps_the_sentence_columns(read):

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from seqbook.data.parallel import simplified
 from seqbook.seq2seq.model import Design
 from seqbook.translation.corpora import chinese_splits, plain_letters
+from seqbook.translation.report import Report
 from seqbook.translation.scores import score
 from seqbook.translation.splits import sentence_groups, split_by_group
 from seqbook.translation.text import detokenise, tokenise
@@ -99,4 +100,27 @@ def test_the_score_is_sacrebleus_with_its_signature():
     found = score(ours, theirs)
     assert 0 < found.bleu == sacrebleu.corpus_bleu(ours, [theirs], lowercase=True).score < 100
     assert "case:lc|eff:no|tok:13a" in str(found)
-    assert "tok:char" in score(["我爱你们。"], ["我爱你。"]).signature
+
+
+@pytest.mark.parametrize(
+    ("tokeniser", "ours", "theirs"),
+    [
+        ("zh", "我有2019个iphone手机。", "我有2018个iphone电话。"),
+        ("zh", "你好,我要茶还是米饭?", "你好，我要茶还是米饭？"),
+        ("char", "ฉันชอบดื่มน้ำ", "ฉันชอบดื่มชา"),
+        ("13a", 'er sagte "ja" zu 103 von uns', "Er sagte „ja“ zu 10³ von uns"),
+    ],
+)
+def test_references_are_scored_untouched_by_their_languages_tokeniser(tokeniser, ours, theirs):
+    official = sacrebleu.corpus_bleu([ours], [[theirs]], tokenize=tokeniser).score
+    assert 0 < score([ours], [theirs], lowercase=False).bleu == official < 100
+
+
+@pytest.mark.parametrize(
+    ("language", "text"), [("ja", "私は猫が好きです。"), ("ko", "나는 고양이를 정말 좋아한다.")]
+)
+def test_a_score_without_mecab_says_that_it_is_not_comparable(language, text):
+    found = score([text], [text])
+    summary = " ".join(Report(found, [("", text, text)]).summary())
+    assert found.bleu == pytest.approx(100)
+    assert (f"sacrebleu[{language}]" in summary) != (f"tok:{language}-mecab" in found.signature)

@@ -1,0 +1,101 @@
+"""Carries names and numbers over: a placeholder goes through the model in their place.
+
+The model learns where to put one from pairs in which a word and its translation were replaced
+(Luong et al. 2015).
+"""
+
+import math
+import random
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import regex
+import torch
+from torch import Tensor, nn
+
+from seqbook.translation.splits import Pair
+from seqbook.translation.subwords import WORD
+from seqbook.translation.word_alignment import WordAligner
+
+# No text has a zero byte. They count along the source, and the last serves for all further ones.
+PLACEHOLDERS = ("\x001", "\x002", "\x003")
+PLACEHOLDER = regex.compile("(\0[123])")
+NAME = regex.compile(r"[\p{Lu}\p{Lt}\p{N}]|.[.@].")  # or a number, or an address
+_MOST_ALIGNED = 10_000  # pairs
+_BONUS = 2.0  # on the logit of a placeholder that is still to be written
+
+
+def pairs_with_placeholders(pairs: Sequence[Pair]) -> list[Pair]:
+    """Copies of a fifth of the pairs, or of all if they are few, with their rarest words hidden."""
+    sample, rng = pairs[:_MOST_ALIGNED], random.Random(0)
+    aligner, made = WordAligner(sample), []
+    for source, target in sample:
+        sides = [list(WORD.finditer(text)) for text in (source, target)]
+        words, translated = ([word[0] for word in side] for side in sides)
+        chosen = sorted(_choose(words, translated, aligner, rng))[: len(PLACEHOLDERS)]
+        if chosen:
+            hidden = [sides[0][index].span() for index, _ in chosen]
+            found = [(sides[1][at[0]].start(), sides[1][at[-1]].end()) for _, at in chosen]
+            made.append((_hide(source, hidden), _hide(target, found)))
+        if len(made) >= max(500, len(pairs) // 5):
+            break
+    return made
+
+
+def _choose(
+    words: list[str], target: list[str], aligner: WordAligner, rng: random.Random
+) -> Iterator[tuple[int, range]]:
+    """Positions in the source, each with its translation's positions."""
+    single = sorted((word for word in words if words.count(word) == 1), key=aligner.count)
+    taken: set[int] = set()
+    rarest = 0
+    for rank, word in enumerate(single):
+        if NAME.search(word) and target.count(word) == 1:
+            span, chance = range(target.index(word), target.index(word) + 1), 0.8
+        elif rank < 5 and (aligned := aligner.find(word, target)):
+            rarest = rarest or aligner.count(word)
+            span, chance = aligned, 0.6 * rarest / aligner.count(word)
+        else:
+            continue
+        if rng.random() < chance and taken.isdisjoint(span):
+            taken.update(span)
+            yield words.index(word), span
+
+
+def _hide(text: str, spans: list[tuple[int, int]]) -> str:
+    for (start, end), mark in sorted(zip(spans, PLACEHOLDERS, strict=False), reverse=True):
+        text = text[:start] + mark + text[end:]
+    return text
+
+
+def fill(text: str, names: list[tuple[str, str]]) -> str:
+    """Puts each name for its placeholder. Any that the model left out go before the last marks."""
+    left_out = ""
+    for placeholder, name in names:
+        left_out += "" if placeholder in text else f" {name}"
+        text = text.replace(placeholder, name, 1)
+    end = len(regex.sub(r"\s*[\p{Sentence_Terminal}]+$", "", text))
+    return (text[:end] + left_out + text[end:]).strip(" ")
+
+
+class Constrained(nn.Module):
+    """A model that is urged to write each placeholder of its source, and can write no other."""
+
+    def __init__(self, model: Any, source_ids: list[int], target_ids: list[int]) -> None:
+        super().__init__()
+        self.model, self.output = model, nn.Identity()
+        device = model.output.weight.device
+        self.source_ids = torch.tensor(source_ids, dtype=torch.long, device=device)  # [P]
+        self.target_ids = torch.tensor(target_ids, dtype=torch.long, device=device)
+
+    def encode(self, source: Tensor) -> tuple[Any, Tensor]:
+        owed = (source[:, :, None] == self.source_ids).sum(dim=1)  # [B, P]
+        return self.model.encode(source), owed
+
+    def decode(self, tokens: Tensor, state: tuple[Any, Tensor]) -> tuple[Tensor, Any]:
+        """Reads one token a row, [B, 1], and returns logits."""
+        features, inner = self.model.decode(tokens, state[0])
+        owed = state[1] - (tokens == self.target_ids).long()
+        logits = self.model.output(features)  # [B, 1, V]
+        logits[:, 0, self.target_ids] += torch.where(owed > 0, _BONUS, -math.inf)
+        return logits, (inner, owed)

@@ -1,0 +1,102 @@
+"""The parts of the command's translator, without training."""
+
+import itertools
+
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from seqbook.seq2seq.model import Design
+from seqbook.translation import subword_translator
+from seqbook.translation.holding_out import hold_out, without_long_pairs
+from seqbook.translation.lexicon import learn_lexicon
+from seqbook.translation.pairs_file import PairsFile
+from seqbook.translation.placeholders import PLACEHOLDERS, fill, pairs_with_placeholders
+from seqbook.translation.subword_translator import new_subword_translator
+from seqbook.translation.translator import SPARE_TOKENS
+
+TINY = Design(embedding_size=4, hidden_size=4, attention="dot")
+ONE, TWO, THREE = PLACEHOLDERS
+CHARACTERS = st.sampled_from("aA İß▁▅\t\xa0\u2028\x85\x0c\u200d\u0301\ufeff\ufffd😀我ำש'-1.")
+TEXTS = st.text(CHARACTERS | st.characters(min_codepoint=1, codec="utf-8"), max_size=12)
+PAIRS = st.lists(st.tuples(TEXTS.map("x{}".format), TEXTS), min_size=1, max_size=6)
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(PAIRS)
+@example([("x", "<unk> <eos>▁ ▅  ▁"), ("y", "ก" * 400)])
+def test_any_target_can_be_written_exactly_and_in_full(pairs):
+    translator, examples = new_subword_translator(pairs, TINY, merges=20, seed=0)
+    for (_, text), (source, target) in zip(pairs, examples, strict=False):
+        assert "".join(translator.target.decode(target[:-1])) == f" {text}"
+        assert len(target) <= translator.stretch * len(source) + SPARE_TOKENS
+    assert translator.examples(pairs) == examples[: len(pairs)]
+
+
+LEXICON = learn_lexicon([("Tom's 103 café and the turkey, in Turkey.", "Tom 103")])
+
+
+@pytest.mark.parametrize(
+    ("sentence", "words", "names"),
+    [
+        ("THE CAFE\u0301 and TOM’s １０３", "the café and Tom 's 103", []),
+        ("Turkey turkey hat", "Turkey turkey hat", []),
+        ("Ann's 10³", f"{ONE} 's {TWO}", ["Ann", "10³"]),
+        (
+            "Jean-Luc O'Neil, 10\u202f000 €.",
+            f"{ONE} , {TWO} .",
+            ["Jean-Luc O'Neil", "10\u202f000 €"],
+        ),
+        ("in 2024-05-17, Иван", f"in {ONE} , {TWO}", ["2024-05-17", "Иван"]),
+        ("in https://a.org/b?c=1.", f"in {ONE} .", ["https://a.org/b?c=1"]),
+        ("1, 2, محمد, 👍🏽", f"{ONE} , {TWO} , {THREE} , {THREE}", ["1", "2", "محمد", "👍🏽"]),
+    ],
+)
+def test_a_sentence_is_read_in_known_spellings_with_new_names_hidden(sentence, words, names):
+    reading = LEXICON.read(sentence)
+    assert (reading.words, [name for _, name in reading.names]) == (words.split(), names)
+
+
+def test_no_name_is_lost_or_mistaken_for_a_placeholder():
+    names = [(ONE, "21"), (TWO, "Ann"), (THREE, "3"), (THREE, "4")]
+    assert fill(f" {THREE}{ONE}5 {THREE} ?!", names) == "3215 4 Ann ?!"
+
+
+def test_a_known_name_that_the_model_drops_is_carried_over(monkeypatch):
+    translator, _ = new_subword_translator([("Tom ran", "Tom lief"), ("Rome", "Rom")], TINY, 50, 0)
+    ran = translator.target.encode([" lief"])[:-1]
+    monkeypatch.setattr(subword_translator, "search", lambda _, rows, *__: [ran] * len(rows))
+    assert translator.translate(["Tom ran", "Rome ran"]) == ["lief Tom", "lief"]
+
+
+@pytest.mark.parametrize(
+    ("form", "words"),
+    [
+        ("«{}» или «{}».", ["чай", "рис", "молоко", "рыба", "хлеб"]),
+        ("我要{}还是{}", ["茶", "米饭", "牛奶", "牛肉", "冰淇淋"]),
+        ("ต้องการ{}หรือ{}", ["ชา", "ข้าว", "นม", "ปลา", "ขนมปัง"]),
+    ],
+)
+def test_a_placeholder_replaces_the_whole_of_a_words_translation(form, words):
+    english = dict(zip(["tea", "rice", "milk", "fish", "bread"], words, strict=True))
+    english |= {mark: mark for mark in PLACEHOLDERS}
+    pairs = [
+        (f"{b} or {a}", form.format(english[a], english[b]))
+        for a, b in itertools.permutations(list(english)[:5], 2)
+    ]
+    made = pairs_with_placeholders(pairs)
+    right = [form.format(*(english[w] for w in s.split(" or ")[::-1])) == t for s, t in made]
+    assert sum(right) > 0.75 * len(made) > 8
+
+
+def test_25_words_are_kept_in_any_script():
+    pairs = {("word " * 25, word * 25): 1 for word in ("ครอบครัว", "မိသားစု", "குடும்பத்தில் ", "ཁྱིམ་ཚང་")}
+    assert without_long_pairs(PairsFile("", pairs, "", {})).pairs == pairs
+
+
+def test_sentences_that_differ_in_an_emoji_or_a_vowel_sign_can_be_split():
+    marks = [*map(chr, range(0x1F345, 0x1F355)), *"ािीुूेैो"]
+    pairs = {(f"word {n}", f"क{mark}"): n for n, mark in enumerate(marks)}
+    splits = hold_out(PairsFile("", pairs, "", {}))
+    assert [len(split) for split in splits] == [16, 4, 4]
+    assert sorted(itertools.chain(*splits)) == sorted(pairs)
