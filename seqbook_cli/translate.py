@@ -233,7 +233,7 @@ def _translate(model: Path, batches: Iterable[list[str]]) -> bool:
 
 
 def _say(text: str) -> None:
-    from seqbook.checks.observe import without_control_codes
+    from seqbook.checks.text import without_control_codes
 
     typer.echo(without_control_codes(text))
 

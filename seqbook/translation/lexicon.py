@@ -1,9 +1,9 @@
 """The words of the training sources, by which a new sentence is read."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import regex
@@ -25,7 +25,7 @@ class Reading(NamedTuple):
 
 @dataclass(frozen=True)
 class Lexicon:
-    words: list[str]  # the most common first
+    words: list[str]  # each in its commonest spelling, and then other spellings that matter
     copied: list[str]  # the names and numbers that every translation had unchanged
 
     def read(self, sentence: str, also_hide: Collection[str] = ()) -> Reading:
@@ -34,7 +34,7 @@ class Lexicon:
         since = 0
         for match in WORD.finditer(sentence):
             word, (start, end) = match[0], match.span()
-            known = self._spellings.get(word) or self._spellings.get(_key(word))
+            known = self._spelling(word)
             if word not in also_hide and (known or not self._carries(word)):
                 words.append(known or word)
                 continue
@@ -48,6 +48,12 @@ class Lexicon:
         return Reading(
             words, names, [w for w in words if w not in self._spellings and w not in PLACEHOLDERS]
         )
+
+    def spell(self, words: list[str]) -> list[str]:
+        return [self._spelling(word) or word for word in words]
+
+    def _spelling(self, word: str) -> str | None:
+        return self._spellings.get(word) or self._spellings.get(_key(word))
 
     def dropped(self, sentence: str, translation: str) -> set[str]:
         """The known names and numbers that should be in the translation, and are not."""
@@ -73,13 +79,23 @@ class Lexicon:
 def learn_lexicon(pairs: Sequence[Pair]) -> Lexicon:
     counts: Counter[str] = Counter()
     changed: set[str] = set()
+    alike: defaultdict[tuple[str, ...], list[tuple[list[str], str]]] = defaultdict(list)
     for source, target in pairs:
         counts.update(words := WORD.findall(source))
         changed |= set(words) - set(WORD.findall(target))
-    words = [word for word, _ in counts.most_common()]
-    return Lexicon(words, [word for word in words if word not in changed and NAME.search(word)])
+        alike[tuple(map(_key, words))].append((words, target))
+    common = [word for word, _ in counts.most_common()]
+    kept = set({_key(word): word for word in reversed(common)}.values())
+    # "Turkey" stays apart from "turkey" if nothing else tells two pairs apart.
+    for group in alike.values():
+        if len({target for _, target in group}) > 1:
+            columns = map(set, zip(*(words for words, _ in group), strict=True))
+            kept.update(*(spellings for spellings in columns if len(spellings) > 1))
+    copied = [word for word in common if word not in changed and NAME.search(word)]
+    return Lexicon([word for word in common if word in kept], copied)
 
 
+@lru_cache(2**16)
 def _key(word: str) -> str:
     """The same for a word in other capitals or another Unicode form, but 10³ is not 103."""
     return word if regex.search(r"\p{No}", word) else normalise(word).casefold()

@@ -68,6 +68,7 @@ class Description1(Description):
 class Description2(Description):
     subwords_sha256: str
     lexicon: Lexicon
+    capitalised: bool
     longest_source: int
     stretch: int
 
@@ -156,6 +157,7 @@ class ModelFolder:
                 **common,
                 subwords_sha256=hashlib.sha256(translator.subwords.proto).hexdigest(),
                 lexicon=translator.lexicon,
+                capitalised=translator.capitalised,
                 longest_source=translator.longest_source,
                 stretch=translator.stretch,
             )
@@ -166,7 +168,8 @@ class ModelFolder:
     def load(self) -> SubwordTranslator | WordTranslator:
         if not self.description_file.is_file():
             raise SeqbookError(self._why_no_model())
-        stored: Any = _read(self.description_file, {1: Description1, 2: Description2}, _RESTORE)
+        forms: dict[int, Any] = {1: Description1, 2: Description2}
+        stored: Any = _read(self.description_file, forms, _RESTORE)
         weights = _verified(self.weights_file, stored.weights_sha256)
         vocabulary = Subwords if stored.format == 1 and stored.subwords else Vocabulary
         source, target = vocabulary(stored.source_tokens), vocabulary(stored.target_tokens)
@@ -180,7 +183,7 @@ class ModelFolder:
         if stored.format == 1:
             return WordTranslator(model.eval(), source, target, stored.capitals)
         subwords = SubwordModel(_verified(self.subwords_file, stored.subwords_sha256))
-        learnt = stored.lexicon, stored.longest_source, stored.stretch
+        learnt = stored.lexicon, stored.capitalised, stored.longest_source, stored.stretch
         return SubwordTranslator(model.eval(), source, target, subwords, *learnt)
 
     def _lost_its_description(self) -> bool:

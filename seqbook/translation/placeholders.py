@@ -25,18 +25,22 @@ _MOST_ALIGNED = 10_000  # pairs
 _BONUS = 2.0  # on the logit of a placeholder that is still to be written
 
 
-def pairs_with_placeholders(pairs: Sequence[Pair]) -> list[Pair]:
-    """Copies of a fifth of the pairs, or of all if they are few, with their rarest words hidden."""
+def pairs_with_placeholders(pairs: Sequence[Pair]) -> list[tuple[list[str], str]]:
+    """Copies of a fifth of the pairs, or of all if they are few, with their rarest words hidden.
+
+    A source comes as its words.
+    """
     sample, rng = pairs[:_MOST_ALIGNED], random.Random(0)
     aligner, made = WordAligner(sample), []
     for source, target in sample:
-        sides = [list(WORD.finditer(text)) for text in (source, target)]
-        words, translated = ([word[0] for word in side] for side in sides)
-        chosen = sorted(_choose(words, translated, aligner, rng))[: len(PLACEHOLDERS)]
-        if chosen:
-            hidden = [sides[0][index].span() for index, _ in chosen]
-            found = [(sides[1][at[0]].start(), sides[1][at[-1]].end()) for _, at in chosen]
-            made.append((_hide(source, hidden), _hide(target, found)))
+        words, matches = WORD.findall(source), list(WORD.finditer(target))
+        chosen = sorted(_choose(words, [match[0] for match in matches], aligner, rng))
+        hidden = list(zip(chosen, PLACEHOLDERS, strict=False))
+        for (index, span), mark in sorted(hidden, key=lambda each: -each[0][1].start):
+            words[index] = mark
+            target = target[: matches[span[0]].start()] + mark + target[matches[span[-1]].end() :]
+        if hidden:
+            made.append((words, target))
         if len(made) >= max(500, len(pairs) // 5):
             break
     return made
@@ -60,12 +64,6 @@ def _choose(
         if rng.random() < chance and taken.isdisjoint(span):
             taken.update(span)
             yield words.index(word), span
-
-
-def _hide(text: str, spans: list[tuple[int, int]]) -> str:
-    for (start, end), mark in sorted(zip(spans, PLACEHOLDERS, strict=False), reverse=True):
-        text = text[:start] + mark + text[end:]
-    return text
 
 
 def fill(text: str, names: list[tuple[str, str]]) -> str:

@@ -21,7 +21,7 @@ class Settings(NamedTuple):
 def choose_settings(pairs: int, epochs: int | None = None, kind: str = "recurrent") -> Settings:
     """For that many training pairs."""
     design, recipe = _recurrent(pairs, epochs)
-    # A piece must be common to be learnt well, so little data gets few.
+    # So many that common words stay whole: with half as many, BLEU was lower.
     merges = min(max(pairs, 2000), 16_000)
     if kind == "recurrent":
         return Settings(design, recipe, merges)

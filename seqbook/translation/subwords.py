@@ -39,13 +39,14 @@ class SubwordModel:
         return [text[start:end] for start, end in pairwise(ends)]
 
 
-def learn_subword_model(sentences: Iterable[str], merges: int) -> SubwordModel:
+def words_with_spaces(text: str) -> list[str]:
+    """Each word, with the space before it if there is one."""
+    return [" " * text.endswith(" ", 0, word.start()) + word[0] for word in WORD.finditer(text)]
+
+
+def learn_subword_model(words: Iterable[str], merges: int) -> SubwordModel:
     """Every character, and at most `merges` longer pieces."""
-    counts = Counter(
-        text[word.start() - (text[word.start() - 1] == " ") : word.end()]
-        for text in (f" {sentence}" for sentence in sentences)
-        for word in WORD.finditer(text)
-    )
+    counts = Counter(words)
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=(f"{word}\t{count}" for word, count in counts.items()),

@@ -154,7 +154,7 @@ def test_arguments_a_file_and_standard_input_agree(trained, tmp_path):
     file = tmp_path / "lines.txt"
     file.write_bytes(f"\ufeff{one}\r\n\r\n  \r\n{two.upper()}".encode())
     for result in (
-        translate("run", folder, one, "", " ", two),
+        translate("run", folder, one, "", " \u200b", two),
         translate("run", folder, "--file", file),
         translate("run", folder, file),
         translate("run", folder, typed=file.read_bytes()),

@@ -1,6 +1,7 @@
 """The parts of the command's translator, without training."""
 
 import itertools
+from unittest.mock import patch
 
 import pytest
 from hypothesis import example, given, settings
@@ -22,25 +23,34 @@ TEXTS = st.text(CHARACTERS | st.characters(min_codepoint=1, codec="utf-8"), max_
 PAIRS = st.lists(st.tuples(TEXTS.map("x{}".format), TEXTS), min_size=1, max_size=6)
 
 
+def writing(ids):
+    """A search that finds these ids for every source."""
+    return lambda _, sources, *__: [ids] * len(sources)
+
+
 @settings(derandomize=True, max_examples=60, deadline=None)
 @given(PAIRS)
 @example([("x", "<unk> <eos>▁ ▅  ▁"), ("y", "ก" * 400)])
+@example([("x", text) for text in ("«Oui»", "Ⓐ", "İyi", "ẞ", "Ǆ", "iPhone", "ßa", "Ab", "ς", "Cd")])
 def test_any_target_can_be_written_exactly_and_in_full(pairs):
     translator, examples = new_subword_translator(pairs, TINY, merges=20, seed=0)
-    for (_, text), (source, target) in zip(pairs, examples, strict=False):
-        assert "".join(translator.target.decode(target[:-1])) == f" {text}"
-        assert len(target) <= translator.stretch * len(source) + SPARE_TOKENS
     assert translator.examples(pairs) == examples[: len(pairs)]
+    for (_, text), (source, target) in zip(pairs, examples, strict=False):
+        assert len(target) <= translator.stretch * len(source) + SPARE_TOKENS
+        with patch.object(subword_translator, "search", writing(target[:-1])):
+            assert translator.translate(["x"]) == [text.strip(" ")]
 
 
-LEXICON = learn_lexicon([("Tom's 103 café and the turkey, in Turkey.", "Tom 103")])
+LEXICON = learn_lexicon(
+    [("Tom's 103 café and the hen, in The", "Tom 103"), ("Turkey", "Turquie"), ("turkey", "dinde")]
+)
 
 
 @pytest.mark.parametrize(
     ("sentence", "words", "names"),
     [
         ("THE CAFE\u0301 and TOM’s １０３", "the café and Tom 's 103", []),
-        ("Turkey turkey hat", "Turkey turkey hat", []),
+        ("Turkey turkey The hat", "Turkey turkey the hat", []),
         ("Ann's 10³", f"{ONE} 's {TWO}", ["Ann", "10³"]),
         (
             "Jean-Luc O'Neil, 10\u202f000 €.",
@@ -57,6 +67,12 @@ def test_a_sentence_is_read_in_known_spellings_with_new_names_hidden(sentence, w
     assert (reading.words, [name for _, name in reading.names]) == (words.split(), names)
 
 
+def test_a_source_with_a_placeholder_is_trained_on_as_it_will_be_read():
+    pairs = [(f"It's Ann{n}'s, isn't it?", f"Ann{n}") for n in range(5)]
+    reading = learn_lexicon(pairs).read("It's Bob's, isn't it?")
+    assert (reading.words, ONE) in pairs_with_placeholders(pairs)
+
+
 def test_no_name_is_lost_or_mistaken_for_a_placeholder():
     names = [(ONE, "21"), (TWO, "Ann"), (THREE, "3"), (THREE, "4")]
     assert fill(f" {THREE}{ONE}5 {THREE} ?!", names) == "3215 4 Ann ?!"
@@ -65,8 +81,8 @@ def test_no_name_is_lost_or_mistaken_for_a_placeholder():
 def test_a_known_name_that_the_model_drops_is_carried_over(monkeypatch):
     translator, _ = new_subword_translator([("Tom ran", "Tom lief"), ("Rome", "Rom")], TINY, 50, 0)
     ran = translator.target.encode([" lief"])[:-1]
-    monkeypatch.setattr(subword_translator, "search", lambda _, rows, *__: [ran] * len(rows))
-    assert translator.translate(["Tom ran", "Rome ran"]) == ["lief Tom", "lief"]
+    monkeypatch.setattr(subword_translator, "search", writing(ran))
+    assert translator.translate(["Tom ran", "Rome ran"]) == ["Lief Tom", "Lief"]
 
 
 @pytest.mark.parametrize(
@@ -85,7 +101,7 @@ def test_a_placeholder_replaces_the_whole_of_a_words_translation(form, words):
         for a, b in itertools.permutations(list(english)[:5], 2)
     ]
     made = pairs_with_placeholders(pairs)
-    right = [form.format(*(english[w] for w in s.split(" or ")[::-1])) == t for s, t in made]
+    right = [form.format(*(english[w] for w in s[::-2])) == t for s, t in made]
     assert sum(right) > 0.75 * len(made) > 8
 
 
