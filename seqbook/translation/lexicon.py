@@ -14,6 +14,7 @@ from seqbook.translation.subwords import WORD
 from seqbook.translation.text import normalise
 
 _PUNCTUATION = regex.compile(r"[[\p{P}\p{C}]--[%‰#&@§]]", regex.VERSION1)
+_INVISIBLE = regex.compile(r"\p{Cf}+")
 _WITHIN_A_NAME = regex.compile(r"[-'’./_]?|\p{Zs}")  # "O'Brien", "Ann Lee", "10 000"
 
 
@@ -35,6 +36,8 @@ class Lexicon:
         for match in WORD.finditer(sentence):
             word, (start, end) = match[0], match.span()
             known = self._spelling(word)
+            if not known and _INVISIBLE.fullmatch(word):
+                continue
             if word not in also_hide and (known or not self._carries(word)):
                 words.append(known or word)
                 continue

@@ -68,8 +68,8 @@ def test_a_sentence_is_read_in_known_spellings_with_new_names_hidden(sentence, w
 
 
 def test_a_source_with_a_placeholder_is_trained_on_as_it_will_be_read():
-    pairs = [(f"It's Ann{n}'s, isn't it?", f"Ann{n}") for n in range(5)]
-    reading = learn_lexicon(pairs).read("It's Bob's, isn't it?")
+    pairs = [(f"It's Ann{n}'s, isn't he?", f"Ann{n}") for n in range(5)]
+    reading = learn_lexicon(pairs).read("It's Bob's, isn't he?")
     assert (reading.words, ONE) in pairs_with_placeholders(pairs)
 
 
