@@ -725,7 +725,7 @@ for text in ("14 July 1789", "5 November 2605", "3 march 1998", "30 February 200
 # %% [markdown]
 # With equal weights the model gets next to nothing right, so it does rely on where it looks.
 #
-# The odd dates show how little it knows. It has seen only years that begin with 19 or 20, and may copy another century or quietly change it. A lower-case `m` can be enough to lose the month. And it has no calendar, so it gives February thirty days without complaint.
+# The odd dates show how little it knows. It has seen only years that begin with 19 or 20, and may copy another century or quietly change it. Whether it still finds the month with a lower-case `m` differs from one training run to the next. And it has no calendar, so it gives February thirty days without complaint.
 #
 # ## Which options matter?
 #

@@ -628,7 +628,7 @@ for epochs in (20, 80):
 
 # %% [markdown]
 # The sampled softmax is the largest saving. For each target token, the full output layer takes about $2{,}800 \times 128 \approx 360{,}000$ multiplications. That is nearly three times the decoder's LSTM, with its
-# $8 \times 128^2 \approx 130{,}000$, while 300 rivals take under 40,000. Sorting the batches saves a little more. Muon makes an epoch dearer, and the shortened recipe doesn't show that it earns that back.
+# $8 \times 128^2 \approx 130{,}000$, while 300 rivals take under 40,000. Sorting the batches is the next largest. Muon makes an epoch dearer, and the shortened recipe doesn't show that it earns that back.
 #
 # The tutorial's epoch costs several of ours. It computes the full softmax on padding too, its batches are a quarter of the size, and its attention feeds the next step, so its decoder needs a Python loop. It also trains for 80 epochs to our 16,
 # but its last 60 add nothing to its validation BLEU. So the fair comparison is with its first 20 epochs, and our run is 4.5 times as fast as those.
