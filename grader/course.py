@@ -13,6 +13,7 @@ from grader.pipeline.collecting import Collector
 from grader.pipeline.exporting import export
 from grader.pipeline.grading import Grader
 from grader.pipeline.publishing import note_marked_scores, publish, work_out_grades
+from grader.pipeline.tables import GivenTables, called, complete_from_tables
 from grader.pipeline.workspace import Workspace
 from grader.records import Grade, Leftovers
 from grader.running.runner import LocalRunner, Runner
@@ -99,7 +100,7 @@ class Course:
         progress: Listener = None,
     ) -> Summary:
         """Takes in a download, runs what is new or has changed, and writes the reports."""
-        place, tables = _path(submissions), (_path(roster), _path(times))
+        place = _path(submissions)
         if student and not (place or time):
             raise SeqbookError("--student says whose work is named. Name that too, or a --time.")
         private = [path.resolve() for path in (self.path, place) if path]
@@ -110,10 +111,18 @@ class Course:
             grader = Grader(space, runner, again)
             if place:
                 grader.require_ready()
+            space.require_assignment(assignment)
+            tables = GivenTables(space, assignment, _path(roster), _path(times), columns or {})
             collector = Collector(space, grader.score, assignment)
-            collector.read_tables(*tables, columns or {})
-            handed_in = collector.collect(place, student, replace) if place else None
-            collector.finish(student, time, handed_in)
+            handed_in = collector.collect(place, tables, student, replace) if place else None
+            space.require_whole_download()
+            collector.collect_in_place()
+            with space.gradebook.transaction():
+                if not place:
+                    tables.apply_alone()
+                complete_from_tables(space)
+                if time:
+                    tables.set_time(student, time, handed_in)
             waiting = grader.waiting(handed_in)
             if unchanged := len((handed_in or set()) - {work.key for work in waiting}):
                 space.say(f"Not run, because unchanged or unreadable: {unchanged}")
@@ -161,11 +170,8 @@ class Course:
     def withdraw(self, student: str, assignment: str, *, progress: Listener = None) -> Summary:
         """Takes a submission out of the grades. All of it is kept in `history/`."""
         with self._open(progress) as space:
-            rows = work_out_grades(space)[0]
-            named = [
-                g.submission for g in rows if (g.student, g.assignment) == (student, assignment)
-            ]
-            key = named[0].key if named and named[0] else (student, assignment)
+            known = called(space, student, assignment, work_out_grades(space)[0])
+            key = known.submission.key if known and known.submission else (student, assignment)
             if key not in space.entries.keys() | space.uncollected():
                 raise SeqbookError(f"grades.csv has no work by {student} for {assignment}.")
             space.withdraw(key)

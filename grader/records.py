@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from pydantic import BaseModel, Field
 
@@ -15,6 +15,8 @@ from seqbook.running.result import Result
 Key = tuple[str, str]
 # nbgrader's exchange puts these beside a notebook, and wants them beside its feedback.
 EXCHANGE_FILES = TIMESTAMP, _ = "timestamp.txt", "submission_secret.txt"
+# In `submitted/`, the folder for files that lay above the notebook's own.
+ABOVE = "_above"
 _NOT_IN_A_FOLDER_NAME = re.compile(r"^\.|[/\x00-\x1f]")
 _MOST_ID_BYTES = 200
 
@@ -52,12 +54,37 @@ class Receipt(BaseModel, frozen=True):
     prefix: str = ""
 
 
+@dataclass(frozen=True)
+class Student:
+    """A row of a roster, a gradebook, a worksheet or a list of times."""
+
+    id: str
+    name: str
+    line: int
+    # Every cell that identifies them all term, in lower case.
+    keys: tuple[str, ...]
+    # Their number in the LMS that wrote the table.
+    lms_id: str = ""
+    group: str = ""
+    # These dates are as written. A student who stands twice may have two times.
+    times: tuple[str, ...] = ()
+    extension: str = ""
+    is_draft: bool = False
+    # The same as times, for a worksheet that the course keeps.
+    handed_in: datetime | None = None
+    extended_until: datetime | None = None
+
+
 class Submission(BaseModel, frozen=True):
     """One student's or group's work on one assignment."""
 
     student: str
     assignment: str
     receipt: Receipt = Receipt()
+    # For a group's work, its members as the roster had them then.
+    members: list[Student] = []
+    # The instructor put it in the place of what the download had.
+    by_hand: bool = False
     # The notebook's name as it was handed in.
     file: str = ""
     # Why it cannot be read, if it cannot.
@@ -78,7 +105,7 @@ class Submission(BaseModel, frozen=True):
     guessed: bool = False
     # The notebook's own date, which only breaks ties between a student's files.
     edited: float = Field(default=0.0, exclude=True)
-    # "undecided": it replaced earlier work from outside the LMS, and has that work's receipt.
+    # "undecided": it, or a part of it, came after the time that its receipt has.
     timing: Literal["download", "given", "on-time", "undecided"] = "download"
     collected: datetime | None = None
     # The LMS's "last modified" that is known to go with this very file.
@@ -103,9 +130,12 @@ class Submission(BaseModel, frozen=True):
 
     def but(self, **changes: object) -> "Submission":
         """A copy with other values for some of its own fields, or its receipt's."""
-        theirs = {name: changes.pop(name) for name in changes.keys() & Receipt.model_fields}
-        changed = self.model_copy(update=changes)
-        return changed.model_copy(update={"receipt": changed.receipt.model_copy(update=theirs)})
+        if theirs := {name: changes.pop(name) for name in changes.keys() & Receipt.model_fields}:
+            receipt = cast(Receipt, changes.get("receipt", self.receipt))
+            changes["receipt"] = receipt.model_copy(update=theirs)
+        if unknown := changes.keys() - Submission.model_fields:
+            raise TypeError(f"a submission has no {min(unknown)}")
+        return self.model_copy(update=changes)
 
 
 class Run(BaseModel, frozen=True):
@@ -182,27 +212,6 @@ class Leftovers(BaseModel):
     unused: list[str] = []
     # The download that is being taken in, until all of it has been.
     unfinished: str = ""
-
-
-@dataclass(frozen=True)
-class Student:
-    """A row of a roster, a gradebook, a worksheet or a list of times."""
-
-    id: str
-    name: str
-    line: int
-    # Every cell that identifies them all term, in lower case.
-    keys: tuple[str, ...]
-    # Their number in the LMS that wrote the table.
-    lms_id: str = ""
-    group: str = ""
-    # These dates are as written. A student who stands twice may have two times.
-    times: tuple[str, ...] = ()
-    extension: str = ""
-    is_draft: bool = False
-    # The same as times, for a worksheet that the course keeps.
-    handed_in: datetime | None = None
-    extended_until: datetime | None = None
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from pathlib import Path, PurePosixPath
 
 from grader.intake.owners import Files
 from grader.intake.uploads import Download, Upload, is_zip
-from grader.records import EXCHANGE_FILES, TIMESTAMP, Receipt, Submission
+from grader.records import ABOVE, EXCHANGE_FILES, TIMESTAMP, Receipt, Submission
 from grader.students.times import read_time
 from seqbook.digests import short_digest
 from seqbook.errors import SeqbookError
@@ -14,18 +14,7 @@ from seqbook.running.notebooks import read_notebook
 
 _WRITTEN = {".pdf", ".doc", ".docx", ".odt", ".rtf", ".pages"}
 # These hold an answer less often, and count only if they go with the notebook.
-_MAY_BE_WRITTEN = {
-    ".txt",
-    ".md",
-    ".tex",
-    ".html",
-    ".htm",
-    ".png",
-    ".jpg",
-    ".jpeg",
-    ".heic",
-    ".webp",
-}
+_MAY_BE_WRITTEN = {".txt", ".md", ".tex", ".html", ".png", ".jpg", ".jpeg", ".heic", ".webp"}
 _MOST_DOCUMENT_BYTES, _MOST_DOCUMENTS = 50 * 10**6, 20
 _MOST_NAME_BYTES, _MOST_PATH_BYTES = 200, 800
 
@@ -37,15 +26,7 @@ def with_attachments(
     others = _by_path(work, files)
     if not others or work.problem:
         return work, set()
-    sizes = {path: upload.size for path, (_, upload) in others.items()}
-    chosen = files_for(read_notebook(Path(work.notebook)), work.file, sizes)
-    far = [p for p in sizes if _suffix(p) in _WRITTEN and sizes[p] < _MOST_DOCUMENT_BYTES]
-    far = [path for path in far if path not in chosen.values()][:_MOST_DOCUMENTS]
-    chosen |= {
-        PurePosixPath(path).name: path for path in far if PurePosixPath(path).name not in chosen
-    }
-    if not _is_from_exchange(work):
-        chosen = {name: path for name, path in chosen.items() if name not in EXCHANGE_FILES}
+    chosen = _chosen(work, others)
     found = {
         n: file for n in _storable(chosen) if (file := download.unpacked(others[chosen[n]][1]))
     }
@@ -55,14 +36,40 @@ def with_attachments(
         files_digest=short_digest(repr(sorted(digests.items())).encode()) if digests else "",
         documents={name: digest for name, digest in digests.items() if _is_document(name)},
     )
-    # Work is complete when the last of its files has come.
-    last = max([work.receipt, *(others[chosen[n]][0] for n in found)], key=lambda r: r.attempt)
-    work = work.but(handed_in=last.handed_in, order=last.order, attempt=last.attempt)
+    later = {n: r for n in found if (r := others[chosen[n]][0]).attempt > work.receipt.attempt}
+    if needed := [receipt for name, receipt in later.items() if not _is_document(name)]:
+        last = max(needed, key=lambda receipt: receipt.attempt)
+        work = work.but(handed_in=last.handed_in, order=last.order, attempt=last.attempt)
+    elif later:  # only a person can tell whether it holds the written answer
+        work = work.but(timing="undecided", order=max(r.order for r in later.values()))
     if TIMESTAMP in found:
         with contextlib.suppress(SeqbookError):  # its time is then not known
             stamp = found[TIMESTAMP].read_text("utf-8", errors="replace")
             work = work.but(handed_in=read_time(stamp.strip(), TIMESTAMP))
     return work, {others[chosen[name]][1].label for name in found}
+
+
+def _chosen(work: Submission, others: dict[str, tuple[Receipt, Upload]]) -> dict[str, str]:
+    """Their paths as they were handed in, by their paths from the notebook."""
+    notebook, sizes = (
+        read_notebook(Path(work.notebook)),
+        {p: u.size for p, (_, u) in others.items()},
+    )
+    chosen = files_for(notebook, work.file, sizes)
+    far = [p for p in sizes if _suffix(p) in _WRITTEN and sizes[p] < _MOST_DOCUMENT_BYTES]
+    for path in [path for path in far if path not in chosen.values()][:_MOST_DOCUMENTS]:
+        chosen.setdefault(PurePosixPath(path).name, path)
+    code = "\n".join(cell.source for cell in notebook.cells if cell.is_code)
+
+    def counts(name: str, path: str) -> bool:
+        if name in EXCHANGE_FILES:
+            return _is_from_exchange(work)
+        if others[path][0].attempt <= work.receipt.attempt:
+            return True
+        # A file from a later attempt makes the work later, so it must be wanted.
+        return not work.wrote if _is_document(name) else PurePosixPath(name).stem in code
+
+    return {n.replace(f"{ABOVE}/", "../"): path for n, path in chosen.items() if counts(n, path)}
 
 
 def _by_path(work: Submission, files: Files) -> dict[str, tuple[Receipt, Upload]]:

@@ -1,23 +1,21 @@
 """The tables that a course has been given: who is in the class, and when each handed in."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from pydantic import BaseModel
 
-from grader.intake.resubmission import is_same
 from grader.lms import read_roster
 from grader.records import Student, Submission
 from grader.students.class_list import ClassList
-from grader.students.columns import Named
+from grader.students.columns import Named, plain
 from grader.students.deadlines import Deadlines
 from grader.students.roster import Roster
 from grader.students.tables import Table
 from grader.students.times import in_utc, read_times
 from seqbook.errors import SeqbookError
-
-_ANY_ZONE = timedelta(hours=14)
 
 
 class KeptTable(BaseModel):
@@ -54,13 +52,14 @@ class ClassTables:
         return self._read[key]
 
     def class_list(self) -> ClassList:
-        worksheets = {
-            each.assignment: self._with_times(each) for each in self.kept if each.assignment
-        }
+        worksheets = {name: self._merged(name) for name in {k.assignment for k in self.kept} - {""}}
         enrolling = [self.read(each.table) for each in self.kept if each.enrols]
-        return ClassList(
-            self.roster, enrolling, worksheets, [self.read(k.table) for k in self.kept]
-        )
+        earlier = [self.read(each.table) for each in self.kept]
+        return ClassList(self.roster, enrolling, worksheets, earlier)
+
+    def last_worksheet(self, assignment: str) -> Roster | None:
+        theirs = [each for each in self.kept if each.assignment == assignment]
+        return self.read(theirs[-1].table) if theirs else None
 
     def enrol(self, new: Roster) -> bool:
         """Whether it replaces the roster. Another assignment's worksheet only adds to it."""
@@ -82,135 +81,86 @@ class ClassTables:
             self.kept.append(kept := KeptTable(table=sheet.columns.table))
         return kept
 
-    def assignments_of(self, sheet: Roster, works: Iterable[Submission]) -> set[str]:
-        """Those whose work it lists. A participant's number belongs to one assignment."""
-        theirs = [work for work in works if work.receipt.lms == sheet.lms]
-        found = {work.assignment for work in theirs if _rows_in(sheet, work)}
-        # Groups last all term, so their names fit every assignment.
-        same = (
-            k for k in self.kept if k.assignment and _numbers(self.read(k.table)) & _numbers(sheet)
-        )
-        return {each.assignment for each in same if sheet.has_groups()} or found
+    def assignments_of(
+        self, sheet: Roster, works: Iterable[Submission], or_others: bool = False
+    ) -> set[str]:
+        """Those whose work it lists; failing that, `or_others`, those with work from elsewhere."""
+        votes, others = Counter[str](), set()
+        sheets = [(k.assignment, self.read(k.table)) for k in self.kept if k.assignment]
+        # Groups last all term, so only the participants' numbers tell one week's from another's.
+        same = {name for name, other in sheets if _numbers(other) & _numbers(sheet)}
+        for work in works:
+            if work.receipt.lms != sheet.lms:
+                others.add(work.assignment)
+            elif sheet.members(work.student, work.receipt):
+                is_listed = any(n == work.assignment and s.rows_of(work) for n, s in sheets)
+                votes[work.assignment] += work.assignment in same or not (same or is_listed)
+            elif rows := sheet.rows_of(work):  # the number may be a group's, and meet it by chance
+                votes[work.assignment] += 1 if _may_be_called(rows[0], work, sheet) else -1
+        return set(+votes) or (others if or_others else set())
 
-    def assign(self, sheet: Roster, assignment: str) -> None:
-        """It takes the place of that assignment's earlier worksheet, unless that is the newer."""
-        kept = self.keep(sheet)
-        if kept.assignment not in ("", assignment):
-            self.kept.append(kept := KeptTable(table=kept.table))
-        kept.assignment, zone = assignment, self._deadlines.zone
+    def place(self, sheet: Roster, works: Iterable[Submission], or_others: bool = False) -> str:
+        """Keeps it for the one assignment that it fits, which it returns if there is one."""
+        if len(names := self.assignments_of(sheet, works, or_others)) != 1:
+            return ""
+        kept, name = self.keep(sheet), min(names)
+        if kept.assignment in ("", name):
+            self.kept.remove(kept)
+        kept = KeptTable(table=kept.table, assignment=name, enrols=kept.enrols)
         try:
             granted = {f"{sheet.name}, line {s.line}": s for s in sheet.students if s.extension}
-            until = read_times({place: s.extension for place, s in granted.items()}, zone)
+            texts = {place: student.extension for place, student in granted.items()}
+            until = read_times(texts, self._deadlines.zone)
             kept.extensions = {granted[place].line: time for place, time in until.items()}
-            kept.times = {s.line: t for s, t in self._deadlines.times_in(sheet, assignment).items()}
+            kept.times = {s.line: t for s, t in self._deadlines.times_in(sheet, name).items()}
         except SeqbookError as error:
             self._say(f"The times in {sheet.name} are not used. {error}")
-        rivals = [each for each in self.kept if each.assignment == assignment and each is not kept]
-        newest = max([kept, *rivals], key=lambda each: self._latest(each))
-        others = [
-            k for k in self.kept if k is not newest and (k.assignment != assignment or k.enrols)
+        self.kept.append(kept)
+        in_use = [each for each, _ in self._newest_rows(name)]
+        is_spent = [k.assignment == name and not k.enrols for k in self.kept]
+        self.kept[:] = [
+            k
+            for k, spent in zip(self.kept, is_spent, strict=True)
+            if not spent or any(k is u for u in in_use)
         ]
-        self.kept[:] = [*others, newest]
+        return name
 
-    def assign_waiting(self, works: list[Submission]) -> set[str]:
-        """Places the worksheets that came before their downloads. Returns their assignments."""
-        placed = set()
-        for kept in [each for each in reversed(self.kept) if not each.assignment]:
+    def place_waiting(self, works: list[Submission]) -> None:
+        """The worksheets that came before their downloads."""
+        for kept in [each for each in self.kept if not each.assignment]:
             if (sheet := self.read(kept.table)).one_off:
-                names = self.assignments_of(sheet, works) - {k.assignment for k in self.kept}
-                if len(names) == 1:
-                    self.assign(sheet, min(names))
-                    placed |= names
-        return placed
-
-    def _latest(self, kept: KeptTable) -> float:
-        zone = self._deadlines.zone
-        return max((in_utc(time, zone).timestamp() for time in kept.times.values()), default=0.0)
+                self.place(sheet, works)
 
     def _kept_as(self, sheet: Roster) -> KeptTable | None:
         return next((k for k in self.kept if k.table.rows == sheet.columns.table.rows), None)
 
-    def _with_times(self, kept: KeptTable) -> Roster:
-        sheet, times, until = self.read(kept.table), kept.times, kept.extensions
+    def _newest_rows(self, assignment: str) -> list[tuple[KeptTable, Student]]:
+        """Each participant's, since a worksheet may be an old one, or list only one section."""
+        rows: dict[str, tuple[float, KeptTable, Student]] = {}
+        for kept in (each for each in self.kept if each.assignment == assignment):
+            for row in self.read(kept.table).students:
+                time = kept.times.get(row.line)
+                stamp = in_utc(time, self._deadlines.zone).timestamp() if time else 0.0
+                if stamp >= rows.get(row.lms_id, [0.0])[0]:
+                    rows[row.lms_id] = stamp, kept, row
+        return [(kept, row) for _, kept, row in rows.values()]
+
+    def _merged(self, assignment: str) -> Roster:
+        rows = self._newest_rows(assignment)
         students = [
-            replace(s, handed_in=times.get(s.line), extended_until=until.get(s.line))
-            for s in sheet.students
+            replace(row, handed_in=k.times.get(row.line), extended_until=k.extensions.get(row.line))
+            for k, row in rows
         ]
+        sheet = self.read(rows[-1][0].table)
         return Roster(students, sheet.columns, sheet.lms, sheet.one_off)
 
 
-def given_times(
-    works: list[Submission], table: Roster, people: ClassList, deadlines: Deadlines
-) -> tuple[list[Submission], list[str]]:
-    """With the times that the instructor's table has for them, and the students whom it lacks."""
-    if not table.columns.places.keys() & {"date", "time"}:
-        raise SeqbookError(
-            f'{table.name} has no column of times. Give it the header "time", or name its own: '
-            '--columns "time=HEADER".'
-        )
-    times = {name: deadlines.times_in(table, name) for name in {work.assignment for work in works}}
-    timed, lacking = [], []
-    for work in works:
-        rows = _rows_in(table, work)
-        if not (table.one_off and work.receipt.lms == table.lms):
-            known = [p for match in people.match(work) for p in (match.person, match.row) if p]
-            rows = table.keyed(key for person in known for key in person.keys) or rows
-        found = [in_utc(times[work.assignment][r], deadlines.zone) for r in rows if r.times]
-        if not found:
-            timed.append(work)
-            lacking.append(work.student)
-            continue
-        time = times[work.assignment][[row for row in rows if row.times][found.index(max(found))]]
-        confirmed = time if table.one_off else None
-        timed.append(work.but(handed_in=time, timing="given", confirmed=confirmed))
-    return timed, lacking
-
-
-def with_worksheet_time(
-    new: Submission, old: Submission | None, time: datetime | None, came_together: bool
-) -> Submission:
-    """A worksheet that came earlier may have the time of an earlier file."""
-    if not time or new.timing != "download" or new.receipt.handed_in:
-        return new
-    known = old and (old.confirmed or old.receipt.handed_in or old.after)
-    if old and known and not (came_together and is_same(new, old)):
-        since = time.replace(tzinfo=None) - known.replace(tzinfo=None)
-        is_that_download = is_same(new, old) and new.receipt.saved == old.receipt.saved
-        if not since or (not came_together and (since.days < 0 or is_that_download)):
-            return new
-    return new.but(handed_in=time, confirmed=time)
-
-
-def with_later_worksheet(
-    work: Submission, time: datetime | None, deadlines: Deadlines
-) -> Submission:
-    """For work that came without a time. One after it was collected is another file's."""
-    if not time or work.receipt.handed_in or work.timing != "download":
-        return work
-    if work.after and in_utc(time, deadlines.zone) <= in_utc(work.after, deadlines.zone):
-        return work
-    is_too_late = work.collected and in_utc(time, deadlines.zone) > work.collected + _ANY_ZONE
-    return work.but(confirmed=work.collected) if is_too_late else work.but(handed_in=time)
-
-
-def despite(old: Submission, refused: Submission) -> Submission:
-    """The work that stands, when the worksheet's time is that of a file which does not count."""
-    if not (time := refused.confirmed):
-        return old
-    if not old.receipt.handed_in:
-        return old.but(after=time)
-    return old if refused.attempted else old.but(confirmed=time)
-
-
-def worksheet_time(work: Submission, people: ClassList) -> datetime | None:
-    rows = [match.row for match in people.match(work) if match.row]
-    return max(filter(None, (row.handed_in for row in rows)), default=None)
-
-
-def _rows_in(table: Roster, work: Submission) -> list[Student]:
-    """A group's members, or the one row that is surely the student's."""
-    found = table.find(work.student, work.receipt)
-    return table.members(work.student, work.receipt) or found * (len(found) == 1)
+def _may_be_called(row: Student, work: Submission, sheet: Roster) -> bool:
+    """With blind marking, either name is only the word for a participant."""
+    label, name = sheet.columns.table.rows[row.line][0], work.receipt.name
+    is_blind = plain(row.name) == plain(label) or plain(name) in plain(label)
+    words = {*map(plain, row.name.split())} & {*map(plain, name.split())}
+    return is_blind or row in sheet.named(name) or any(len(word) > 1 for word in words)
 
 
 def _numbers(sheet: Roster) -> set[str]:

@@ -50,7 +50,7 @@ class Owners:
                 self.unplaced.append(f"{name}: another student has the same name")
                 continue
             for upload in files:
-                parts = (claim.file,) * bool(claim.file) + upload.parts[1:]
+                parts = (claim.file, *upload.parts[1:]) if claim.file else upload.parts[1:]
                 self.files[student].append((claim.receipt, replace(upload, parts=parts or ("",))))
 
     def _claims(self, uploads: list[Upload]) -> dict[str, list[Claim]]:

@@ -65,14 +65,11 @@ class Precedence:
             why = "is no attempt at the exercises"
         elif self._is_vouched_for or order > 0:
             return True
-        elif order < 0 or (_was_replaced(new, old) and not old.problem):
+        elif order < 0 or (_was_replaced(new, old) and not old.problem) or _was_mended(new, old):
             why = "has been replaced by a later file"
-        elif scores_lower or (
-            new.receipt.saved + _CLOCKS_DIFFER < old.receipt.saved and not old.problem
-        ):
-            sign = "scores lower" if scores_lower else "has an earlier date"
+        elif sign := _sign_of_age(new, old, scores_lower):
             self._leftovers.undecided.append(
-                f"{new.title}: {sign} than the work on {new.assignment} that the course has, and "
+                f"{new.title}: {sign} the work on {new.assignment} that the course has, and "
                 "nothing says which came later. If this did, add --replace, or give both "
                 "downloads' times with --times."
             )
@@ -86,7 +83,7 @@ class Precedence:
     def _order(self, new: Submission, old: Submission) -> float:
         """Above 0 if the new is known to be the later, and 0 if nothing is known."""
         ours, theirs = new.receipt, old.receipt
-        if ours.lms == theirs.lms and ours.order and theirs.order and ours.order != theirs.order:
+        if ours.lms == theirs.lms and ours.order and theirs.order:
             return ours.order - theirs.order
         if ours.handed_in and (earlier := old.confirmed or theirs.handed_in):
             return (
@@ -95,11 +92,21 @@ class Precedence:
         return 0
 
 
+def _sign_of_age(new: Submission, old: Submission, scores_lower: bool) -> str:
+    is_older = new.receipt.saved + _CLOCKS_DIFFER < old.receipt.saved and not old.problem
+    return "scores lower than" if scores_lower else "has an earlier date than" if is_older else ""
+
+
 def _was_replaced(new: Submission, old: Submission) -> bool:
     # Versions that were stored without their other files are known by the notebook alone.
-    alone = new.notebook_digest * (new.notebook_digest != old.notebook_digest)
-    is_fresh_file = not new.receipt.lms and new.receipt.saved >= old.receipt.saved
+    alone = "" if new.notebook_digest == old.notebook_digest else new.notebook_digest
+    is_fresh_file = not (new.receipt.lms or old.by_hand) and new.receipt.saved >= old.receipt.saved
     return not is_fresh_file and not {new.version, alone}.isdisjoint(old.superseded)
+
+
+def _was_mended(new: Submission, old: Submission) -> bool:
+    """A damaged upload has no digest to know it by."""
+    return old.by_hand and bool(new.problem or new.receipt.order)
 
 
 def _would_wipe_out(new: Submission, earlier: Entry) -> bool:
@@ -119,6 +126,8 @@ def succeeding(new: Submission, old: Submission | None, by_hand: bool) -> Submis
     new = new.but(collected=datetime.now(UTC))
     if not old:
         return new
+    is_same_group = not new.receipt.lms or new.receipt.name == old.receipt.name
+    new = new.but(members=old.members if is_same_group else [])
     ours, theirs, given = new.receipt, old.receipt, new.timing == "given"
     if is_same(new, old):
         # Handing in the same file again makes nobody later.
@@ -131,6 +140,7 @@ def succeeding(new: Submission, old: Submission | None, by_hand: bool) -> Submis
             collected=old.collected or new.collected,
             confirmed=new.confirmed or old.confirmed,
             after=old.after,
+            by_hand=old.by_hand,
             superseded=old.superseded,
         )
     replaced = dict.fromkeys([*old.superseded, old.version])
@@ -141,7 +151,7 @@ def succeeding(new: Submission, old: Submission | None, by_hand: bool) -> Submis
         new = new.but(timing="given")
     elif new.timing == "download":
         new = new.but(timing="undecided")
-    time = ours.handed_in or theirs.handed_in
+    time, new = ours.handed_in or theirs.handed_in, new.but(by_hand=True)
     return new.but(receipt=theirs, handed_in=time, saved=ours.saved, confirmed=old.confirmed)
 
 

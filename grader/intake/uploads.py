@@ -87,7 +87,8 @@ class Download:
 
     def list_folder(self, place: Path) -> list[Upload]:
         """As one student's, so that no link leads out of it."""
-        return list(self._walk(place.absolute(), (place.name,), place.resolve())) * place.is_dir()
+        files = self._walk(place.absolute(), (place.name,), place.resolve())
+        return list(files) if place.is_dir() else []
 
     def unpacked(self, upload: Upload) -> Path | None:
         """None for a file that cannot be read."""

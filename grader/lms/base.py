@@ -51,7 +51,8 @@ class Export:
             self.left_out.append(f"{grade.title}: {why}")
 
     def note(self, text: str) -> None:
-        self.notes += [text] * (text not in self.notes)
+        if text not in self.notes:
+            self.notes.append(text)
 
     def scaled(self, grade: Grade, out_of: float | None = None) -> float | None:
         """To the LMS's own maximum, if it has another. Work without a score is left out."""

@@ -41,8 +41,9 @@ class Canvas(LMS):
         claims = {name: [claim] for name, claim in best.items()}
         for name, claim in best.items():
             own = _UPLOADED_AGAIN.sub("", claim.file)
-            if own != claim.file and names[claim.student, own] == 1 and ".ipynb" not in own.lower():
-                claims[name] += [replace(claim, file=own)] * (not own.lower().endswith(".zip"))
+            is_work = re.search(r"\.(ipynb|zip)", own, re.IGNORECASE)
+            if own != claim.file and names[claim.student, own] == 1 and not is_work:
+                claims[name].append(replace(claim, file=own))
         return claims
 
     def _readings(self, filename: str) -> list[Claim]:
@@ -138,8 +139,8 @@ def _by_id(export: Export, grades: list[Grade], column: str | None, first: Grade
     # A roster whose id for a group's sender is Canvas's has Canvas's ids for the others too.
     are_canvas_ids = any(grade.group and grade.roster_id == grade.receipt.key for grade in grades)
     for grade in grades:
-        key = grade.roster_id * are_canvas_ids if grade.group else grade.receipt.key
-        if grade.receipt.lms != Canvas.name or not key:
+        key = grade.roster_id if grade.group else grade.receipt.key
+        if grade.receipt.lms != Canvas.name or (grade.group and not (key and are_canvas_ids)):
             export.leave_out(grade, "has no Canvas id; give Canvas's gradebook as --template")
         elif (score := export.scaled(grade)) is not None:
             export.add(grade, [as_text(grade.name), key, "", as_number(score)])

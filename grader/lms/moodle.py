@@ -85,8 +85,9 @@ class Moodle(LMS):
         matched, rows = export.match(grades, sheet), sheet.columns.body()
         for student in sheet.students:
             if not (grade := matched.get(student)):
-                late = f"{student.name}, line {student.line}: has handed in work that is not here"
-                export.left_out += [late] * bool(student.times and not student.is_draft)
+                if student.times and not student.is_draft:
+                    who = f"{student.name}, line {student.line}"
+                    export.left_out.append(f"{who}: has handed in work that is not here")
             elif grade.is_superseded:
                 export.leave_out(grade, "has handed in again since; grade a new download")
             elif student.is_draft and not options.include_drafts:
@@ -134,7 +135,7 @@ def _place_columns(columns: Columns) -> bool:
     found_here = {
         "id": [place for place in places.get("id", []) if 1 < place < status],
         "email": [place for place in range(2, status) if "@" in "".join(cells[place])],
-        "name": [1] * (status > 1),  # blind marking leaves it out
+        "name": [1] if status > 1 else [],  # blind marking leaves it out
         "status": [status],
         "due": [place for place in places.get("due", []) if place in between],
         "group": places.get("group") or [place for place in between if place not in dated][:1],
@@ -168,7 +169,7 @@ def _student(columns: Columns, line: int, row: list[str], usual_due: str) -> Stu
         lms_id=number,
         group=columns.cell(row, "group"),
         times=tuple(time for time in columns.cells(row, "time") if time != "-"),
-        extension=next(filter(_DATE.fullmatch, [*granted, due * (due != usual_due)]), ""),
+        extension=next(filter(_DATE.fullmatch, [*granted, "" if due == usual_due else due]), ""),
         is_draft=bool(_DRAFT.search(status)),
     )
 

@@ -4,26 +4,28 @@ import io
 import time
 import zipfile
 from pathlib import Path
-from typing import NamedTuple
+
+from pydantic import BaseModel
 
 from grader.lms import SYSTEMS
 from grader.lms.base import LMS, Export, ExportOptions
-from grader.pipeline.collecting import fill_in_times
 from grader.pipeline.publishing import publish
+from grader.pipeline.tables import complete_from_tables
 from grader.pipeline.workspace import Workspace
 from grader.records import Grade
 from grader.reports.feedback import feedback_notebook
 from grader.reports.spreadsheet import grade_rows
+from grader.store.state import State
 from grader.students.roster import Roster
 from grader.students.tables import as_csv, read_table
 from seqbook.errors import SeqbookError
 
 
-class _Uploaded(NamedTuple):
+class _Uploaded(BaseModel):
     """When an assignment was last exported to an LMS, and what that export left for the next."""
 
     time: float = 0.0
-    rows: dict[str, tuple[str, str]] = {}  # noqa: RUF012
+    rows: dict[str, tuple[str, str]] = {}
 
 
 def export(
@@ -44,19 +46,19 @@ def export(
     with space.gradebook.transaction():
         if system:
             assignment, sheet = _assignment_and_sheet(space, system, assignment, template)
-        fill_in_times(space)
+        complete_from_tables(space)
     everyone, _, warnings = publish(space)
     if not (grades := [grade for grade in everyone if assignment in (None, grade.assignment)]):
-        raise SeqbookError(f"Nothing has been graded{f' for {assignment}' * bool(assignment)}.")
+        raise SeqbookError(f"Nothing has been graded for {assignment or 'any assignment'}.")
     names = sorted({grade.assignment for grade in grades})
     out = out or folder.root / "exports" / f"{'all' if names[1:] else names[0]}-{kind}.csv"
     for path in filter(None, (template, folder.roster, folder.gradebook, folder.grades)):
         if out.exists() and path.exists() and out.samefile(path):
             raise SeqbookError(f"{out} would be overwritten. Choose another file for --out.")
-    state = f"exported {kind} {assignment}"
-    then, uploaded = space.gradebook.state(state, _Uploaded, _Uploaded())
-    is_fresh = template and template.stat().st_mtime > then
-    options = ExportOptions(sheet, column, include_drafts, {} if is_fresh else uploaded)
+    state = State(f"exported {kind} {assignment}", _Uploaded)
+    last = space.gradebook.state(state)
+    is_fresh = template and template.stat().st_mtime > last.time
+    options = ExportOptions(sheet, column, include_drafts, {} if is_fresh else last.rows)
     made = system.export(grades, options) if system else _plain_export(grades)
     # With this mark a spreadsheet reads accents rightly. The LMSs write it themselves.
     files = {out: ("\ufeff" + as_csv(made.rows)).encode()}
@@ -66,7 +68,7 @@ def export(
     for path, content in files.items():
         folder.write_generated(path, content, durable=True)
     if made.uploaded:
-        space.gradebook.set_state(state, _Uploaded, _Uploaded(time.time(), made.uploaded))
+        space.gradebook.set_state(state, _Uploaded(time=time.time(), rows=made.uploaded))
     made.files = list(files)
     made.notes += [warning for warning in warnings if warning.partition(":")[0] in names]
     made.notes += [f"{g.title}: {doubt}" for g in made.exported for doubt in g.doubts]
@@ -81,24 +83,23 @@ def _assignment_and_sheet(
     """The LMS's own table is the template, or else one that the course keeps."""
     tables, works = space.tables, space.works()
     sheet = tables.read(read_table(template)) if template else None
-    names = {work.assignment for work in works if assignment in (None, work.assignment)}
-    if names and sheet and sheet.one_off and sheet.lms == system.name:
-        others = {work.assignment for work in works if work.receipt.lms != sheet.lms}
-        if not (names := names & tables.assignments_of(sheet, works) or names & others):
+    chosen = [work for work in works if assignment in (None, work.assignment)]
+    names = {work.assignment for work in chosen}
+    if chosen and sheet and sheet.one_off and sheet.lms == system.name:
+        names = tables.assignments_of(sheet, chosen, or_others=True)
+        if not (tables.place(sheet, chosen, or_others=True) or names):
             raise SeqbookError(
                 f"{sheet.name} is for another {sheet.lms.title()} assignment than the graded work."
             )
     if len(names) > 1:
         raise SeqbookError(f"Say with --assignment which to export: {', '.join(sorted(names))}.")
     name = min(names, default=assignment or "")
-    if names and sheet and sheet.one_off and sheet.lms == system.name:
-        tables.assign(sheet, name)
-    tables.assign_waiting(works)
+    tables.place_waiting(works)
     roster = tables.roster
     # A worksheet that was given as a roster serves for its own assignment alone.
     is_worksheet = roster and (roster.one_off or any(each.enrols for each in tables.kept))
     if is_worksheet and any(w.receipt.lms == system.name and w.receipt.one_off for w in works):
-        roster = tables.class_list().worksheets.get(name)
+        roster = tables.last_worksheet(name)
     return name, sheet or (roster if roster and roster.lms == system.name else None)
 
 

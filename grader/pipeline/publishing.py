@@ -7,20 +7,19 @@ from functools import cache, partial
 from pathlib import Path
 
 from grader.pipeline.workspace import Workspace
-from grader.records import EXCHANGE_FILES, Entry, Grade, Leftovers, Submission
+from grader.records import EXCHANGE_FILES, Entry, Grade, Submission
 from grader.reports.autograded import autograded_notebook
 from grader.reports.class_report import class_report, skeletons_of, summarise
 from grader.reports.feedback import feedback_page
 from grader.reports.grades import Grades
 from grader.reports.spreadsheet import grade_rows
+from grader.store.state import GRADES_FILE, LEFTOVERS, SCORES
 from grader.students.tables import as_csv
 from seqbook.digests import short_digest
 from seqbook.errors import SeqbookError
 
 _UNCOLLECTED = "Its folder in submitted/ is new or has changed. Run seqbook grade."
 _UNMARKED = " before marking"
-# Each row that has a page: its student, its assignment, and its last known score in words.
-Scores = list[tuple[str, str, str]]
 
 
 def work_out_grades(space: Workspace, as_last_run: bool = False) -> tuple[list[Grade], list[str]]:
@@ -47,7 +46,7 @@ def work_out_grades(space: Workspace, as_last_run: bool = False) -> tuple[list[G
 
 def note_marked_scores(space: Workspace) -> None:
     """For marks given since the last report, so that a change is told from the right score."""
-    scores = {(s, name): score for s, name, score in space.gradebook.state("scores", Scores, [])}
+    scores = {(s, name): score for s, name, score in space.gradebook.state(SCORES)}
     if any(
         entry.marks and scores.get(key, "").endswith(_UNMARKED)
         for key, entry in space.entries.items()
@@ -56,7 +55,7 @@ def note_marked_scores(space: Workspace) -> None:
             for grade in work_out_grades(space, as_last_run=True)[0]:
                 if scores.get(key := (grade.student, grade.assignment), "").endswith(_UNMARKED):
                     scores[key] = _in_words(grade) or scores[key]
-            space.gradebook.set_state("scores", Scores, [(*key, s) for key, s in scores.items()])
+            space.gradebook.set_state(SCORES, [(*key, s) for key, s in scores.items()])
 
 
 def publish(space: Workspace) -> tuple[list[Grade], list[str], list[str]]:
@@ -67,7 +66,7 @@ def publish(space: Workspace) -> tuple[list[Grade], list[str], list[str]]:
     release = cache(space.release_notebook)
     for grade in grades:
         _write_pages(space, grade, release)
-    before = {(s, name): score for s, name, score in gradebook.state("scores", Scores, [])}
+    before = {(s, name): score for s, name, score in gradebook.state(SCORES)}
     paged = {(grade.student, grade.assignment): grade for grade in grades if grade.submission}
     for key in before.keys() - paged.keys():
         folder.remove_pages(*key)
@@ -77,10 +76,10 @@ def publish(space: Workspace) -> tuple[list[Grade], list[str], list[str]]:
         for name, assignment in space.assignments.items()
         if (rows := [grade for grade in grades if grade.assignment == name])
     ]
-    leftovers = gradebook.state("leftovers", Leftovers, Leftovers())
+    leftovers = gradebook.state(LEFTOVERS)
     folder.write_generated(folder.report, class_report(summaries, leftovers, warnings).encode())
     now = {key: _in_words(grade) or before.get(key, "") for key, grade in paged.items()}
-    gradebook.set_state("scores", Scores, [(*key, score) for key, score in now.items()])
+    gradebook.set_state(SCORES, [(*key, score) for key, score in now.items()])
     moved = [key for key, score in now.items() if before.get(key) not in (None, "", score)]
     return grades, [f"{paged[k].title}: was {before[k]}, now {now[k]}" for k in moved], warnings
 
@@ -133,7 +132,7 @@ def _write(space: Workspace, path: Path, facts: object, make: Callable[[], str])
 
 def _write_grades(space: Workspace, content: bytes) -> None:
     """What an instructor typed into `grades.csv` is not lost, though it changes no grade."""
-    path, ours = space.folder.grades, space.gradebook.state("grades.csv", list[str], [])
+    path, ours = space.folder.grades, space.gradebook.state(GRADES_FILE)
     present = short_digest(path.read_bytes()) if path.is_file() else ""
     if present == (digest := short_digest(content)) and digest in ours:
         return
@@ -142,7 +141,5 @@ def _write_grades(space: Workspace, content: bytes) -> None:
             f"{path} was edited by hand, which changes no grade. The edited file is now "
             f"{space.folder.keep_in_history(path)}. To overrule a score, use seqbook mark."
         )
-    space.gradebook.set_state(
-        "grades.csv", list[str], [present, digest]
-    )  # either, if we are cut off
+    space.gradebook.set_state(GRADES_FILE, [present, digest])  # either, if we are cut off
     space.folder.write_generated(path, content, durable=True)

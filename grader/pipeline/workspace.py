@@ -1,22 +1,26 @@
 """A course while one command works on it: what the store holds, read once."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from grader.cache import Cache
 from grader.intake.class_tables import ClassTables, KeptTable
-from grader.records import Entry, Key, Leftovers, Submission
+from grader.records import Entry, Key, Submission
 from grader.store import submitted
 from grader.store.folder import Folder
 from grader.store.gradebook import Gradebook
 from grader.store.release import release_changed
+from grader.store.state import COLUMNS, LEFTOVERS, State
 from grader.students.deadlines import Deadlines
 from grader.students.tables import read_table
 from seqbook.checks.recording import Recording
 from seqbook.errors import SeqbookError
+
+_TABLES = State("tables", list[KeptTable])
 
 
 class Workspace:
@@ -31,7 +35,7 @@ class Workspace:
         self.folder, self.gradebook, self.cache = folder, gradebook, cache
         self.say, self.notices = say, notices
         self.assignments, self.entries = folder.assignments(), gradebook.entries()
-        self.named_columns = gradebook.state("columns", dict[str, str], {})
+        self._named = gradebook.state(COLUMNS)
         self._recordings: dict[str, Recording] = {}
 
     @cached_property
@@ -44,16 +48,30 @@ class Workspace:
 
     @cached_property
     def tables(self) -> ClassTables:
-        return self.read_tables(with_roster=self.folder.roster.is_file())
+        return self.read_tables({})
 
-    def read_tables(self, with_roster: bool) -> ClassTables:
-        roster = read_table(self.folder.roster) if with_roster else None
-        kept = self.gradebook.state("tables", list[KeptTable], [])
-        return ClassTables(roster, kept, self.named_columns, self.deadlines, self.say)
+    def read_tables(
+        self, named: Mapping[str, str], is_roster_replaced: bool = False
+    ) -> ClassTables:
+        """With those headers named too. A roster that is being replaced need not be readable."""
+        others = [pair for pair in self._named if not pair[1] or pair[1] not in named.values()]
+        self._named = list(dict.fromkeys([*others, *named.items()]))
+        rest = self.gradebook.state(_TABLES), self._named, self.deadlines, self.say
+        try:
+            roster = read_table(self.folder.roster) if self.folder.roster.is_file() else None
+            self.tables = ClassTables(roster, *rest)
+        except SeqbookError:
+            if not is_roster_replaced:
+                raise
+            self.tables = ClassTables(None, *rest)
+        return self.tables
 
     def save_tables(self) -> None:
-        self.gradebook.set_state("tables", list[KeptTable], self.tables.kept)
-        self.gradebook.set_state("columns", dict[str, str], self.named_columns)
+        self.gradebook.set_state(_TABLES, self.tables.kept)
+        self.gradebook.set_state(COLUMNS, self._named)
+
+    def work(self, key: Key) -> Submission | None:
+        return entry.submission if (entry := self.entries.get(key)) else None
 
     def works(self) -> list[Submission]:
         return [
@@ -80,10 +98,12 @@ class Workspace:
         changed = submitted.changed_folders(self.folder, known, list(self.assignments), self.cache)
         return changed | (theirs - known.keys())
 
-    def require_whole_download(self) -> None:
+    def require_whole_download(self, next_download: Path | None = None) -> None:
         """Or the students whom an interrupted run did not reach would pass for missing."""
-        if download := self.gradebook.state("leftovers", Leftovers, Leftovers()).unfinished:
-            raise SeqbookError(f"{download} was only partly taken in. Grade it again first.")
+        if download := self.gradebook.state(LEFTOVERS).unfinished:
+            path = Path(download)
+            if not next_download or (path.exists() and path != next_download.resolve()):
+                raise SeqbookError(f"{download} was only partly taken in. Grade it again first.")
 
     def require_assignment(self, name: str | None) -> None:
         if name and name not in self.assignments:

@@ -24,7 +24,7 @@ def autograded_notebook(
             output["traceback"] = report.splitlines()
         cells[check_cell_name(exercise.name)]["outputs"] = [output]
     for name, text in result.written.items():
-        see = [f"Its pictures are in {work.notebook}"] * bool(result.pictures.get(name))
+        see = [f"Its pictures are in {work.notebook}"] if result.pictures.get(name) else []
         see += [f"It may be in {work.files[document]}" for document in work.documents]
         if text or see:
             cells[name]["source"] = as_plain_text("\n".join(["Answer:", "", text, "", *see]))

@@ -1,19 +1,17 @@
 """Works out each student's grade on each assignment that is collected or past due."""
 
-from collections import Counter
-from collections.abc import Collection
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any
 
-from grader.records import Entry, Grade, ManualMark, Points, Student, Submission, usable_id
-from grader.students.class_list import ClassList, Match, download_id, is_called
+from grader.records import Entry, Grade, Student, Submission, usable_id
+from grader.reports.scores import missing, scored
+from grader.students.class_list import ClassList, Match, download_id
+from grader.students.columns import plain
 from grader.students.deadlines import Deadline, Deadlines, Lateness, has_passed
 from grader.students.times import in_utc
 from seqbook.checks.recording import Recording
-from seqbook.running.result import Result
-
-_WAITING = "It has not been run since it, or the assignment, last changed. Run seqbook grade."
 
 
 @dataclass
@@ -47,34 +45,28 @@ class Grades:
             return []
         places += self._absent(places)
         extensions = self._extensions(name, places, deadline) if deadline else {}
-        claims = Counter(match.person for _, match, _ in places)
-        rows = []
+        claims, rows = Counter(match.person for _, match, _ in places), []
         for student, match, entry in places:
             # One member's extension is the group's.
             extension = extensions.get(entry.submission.student if entry else student)
-            facts = self._scores(entry, match, recording, checks_digest, extension)
-            doubts = [
-                *facts.pop("doubts"),
-                *self._doubts(match, entry, claims, extension, deadline),
-            ]
-            person, work = match.person, entry.submission if entry else None
-            named = person or match.row
-            rows.append(
-                Grade(
-                    student=student,
-                    assignment=name,
-                    file=work.file if work else "",
-                    name=(named and named.name) or (work.receipt.name if work else ""),
-                    roster_id=person.id if person and claims[person] == 1 else "",
-                    group=match.group,
-                    doubts=tuple(doubts),
-                    submission=work,
-                    person=person if claims[person] == 1 else None,
-                    row=match.row,
-                    is_superseded=self._is_superseded(work, match.row),
-                    **facts,
-                )
+            grade, person = missing(student, recording), match.person
+            if entry:
+                lateness = self._lateness(entry.submission, match, extension)
+                result = entry.result_under(checks_digest)
+                grade = scored(grade, entry, result, lateness, self.deadlines.most_extra_percent)
+            grade = replace(
+                grade,
+                name=next(
+                    (p.name for p in (person, match.row) if p and p.name), grade.receipt.name
+                ),
+                roster_id=person.id if person and claims[person] == 1 else "",
+                group=match.group,
+                person=person if claims[person] == 1 else None,
+                row=match.row,
+                is_superseded=self._is_superseded(grade.submission, match.row),
             )
+            doubts = self._doubts(grade, match) if entry else _time_left(deadline, extension)
+            rows.append(replace(grade, doubts=(*grade.doubts, *doubts)))
         return sorted(rows, key=lambda row: row.student)
 
     def _places(self, entries: list[Entry]) -> list[tuple[str, Match, Entry | None]]:
@@ -93,7 +85,7 @@ class Grades:
             return usable_id(download_id(match.row))
         person, roster = match.people[0], self.people.roster
         own = person.lms_id if roster and roster.lms == work.receipt.lms else ""
-        return self._known_as.get(person) or usable_id(own or person.id)
+        return self._known_as.get(person) or usable_id(own or self._free_id(person, ()))
 
     def _absent(
         self, places: list[tuple[str, Match, Entry | None]]
@@ -105,7 +97,15 @@ class Grades:
         maybe_here = {person for _, match, _ in places for person in match.people}
         ids = {person: known for person, known in self._known_as.items() if known not in present}
         absent = [person for person in self.people.roster.students if person not in maybe_here]
-        return [(ids.get(person, person.id), Match([person]), None) for person in absent]
+        return [(ids.get(p) or self._free_id(p, present), Match([p]), None) for p in absent]
+
+    def _free_id(self, person: Student, present: Collection[str]) -> str:
+        """Their id on the roster may be the LMS's number for someone else."""
+        is_taken = person.id in present or self._lasting.get(person.id, person) not in (
+            person,
+            None,
+        )
+        return f"{person.id}_{person.name}" if is_taken else person.id
 
     def _extensions(
         self, name: str, places: list[tuple[str, Match, Entry | None]], deadline: Deadline
@@ -117,67 +117,20 @@ class Grades:
             for owner, (_, match, _) in zip(owners, places, strict=True)
             if match.row and match.row.extended_until
         ]
-        names = [
-            self.people.names_of(entry.submission if entry else None, match) | {student.casefold()}
-            for student, match, entry in (places if deadline.extensions else [])
-        ]
+        called = defaultdict(set)
+        for owner, (student, match, entry) in zip(owners, places, strict=True):
+            work = entry.submission if entry else None
+            for each in self.people.names_of(work, match) if deadline.extensions else ():
+                called[each].add(owner)
+            called[student.casefold()].add(owner)
         for who, until in deadline.extensions.items():
-            found = {
-                owner for owner, each in zip(owners, names, strict=True) if is_called(who, each)
-            }
+            found = called[who.strip().casefold()] or called[plain(who)]
             if len(found) == 1:
                 granted.append((min(found), until))
             elif places:
                 fault = "more than one student" if found else "no student so far"
                 self.warnings.append(f"{name}: the extension for {who} fits {fault}.")
         return dict(sorted(granted))
-
-    def _scores(
-        self,
-        entry: Entry | None,
-        match: Match,
-        recording: Recording,
-        checks_digest: str | None,
-        extension: datetime | None,
-    ) -> dict[str, Any]:
-        """The fields of a `Grade` that say how the work did."""
-        result = entry.result_under(checks_digest) if entry else None
-        points, faults = _points(recording, entry, result, self.deadlines.most_extra_percent)
-        most = sum(each.out_of for each in points.values())
-        exercises = [each for each in points.values() if each.is_exercise]
-        lateness = self._lateness(entry.submission, match, extension) if entry else Lateness()
-        penalty, total = round(lateness.percent * most / 100, 2), _total([*points.values()])
-        if not entry:
-            status, problem = "missing", ""
-        elif entry.submission.problem:
-            status, problem = "unreadable", entry.submission.problem
-        elif not result:
-            status, problem = "error", entry.failure or _WAITING
-        else:
-            status = (
-                "needs-marking" if total is None else "needs-time" if lateness.unknown else "graded"
-            )
-            problem = " ".join([*faults, lateness.unknown]).strip()
-        verdicts = {name: a.verdict for name, a in result.answers.items()} if result else {}
-        return {
-            "status": status,
-            "problem": problem,
-            "auto_score": _total(exercises) if result else None,
-            "auto_max": sum(each.out_of for each in exercises),
-            "score": max(total - penalty, 0) if total is not None and status == "graded" else None,
-            "max_score": most,
-            "mistakes": "; ".join(f"{n}: {v.mistake}" for n, v in verdicts.items() if v.mistake),
-            "days_late": lateness.days,
-            "late_penalty": penalty or None,
-            "points": points,
-            "lacks_time": bool(lateness.unknown),
-            "result": result,
-            "doubts": [
-                f"{name} passes in the saved notebook, but not here. {why.render()}"
-                for name, why in (result.unrepeated.items() if entry and result else [])
-                if entry and entry.marks.get(name, ManualMark()).score is None
-            ],
-        }
 
     def _lateness(self, work: Submission, match: Match, extension: datetime | None) -> Lateness:
         if not (deadline := self.deadlines.of.get(work.assignment)):
@@ -196,82 +149,24 @@ class Grades:
         zone, known = self.deadlines.zone, work.confirmed or work.receipt.handed_in
         return bool(known and in_utc(row.handed_in, zone) > in_utc(known, zone))
 
-    def _doubts(
-        self,
-        match: Match,
-        entry: Entry | None,
-        claims: Counter[Student | None],
-        extension: datetime | None,
-        deadline: Deadline | None,
-    ) -> list[str]:
-        if not entry:
-            until = deadline and max(extension or deadline.due, deadline.due).astimezone(
-                deadline.zone
-            )
-            return [f"Has until {until:%Y-%m-%d %H:%M}."] if until and not has_passed(until) else []
-        doubts, receipt, roster = [], entry.submission.receipt, self.people.roster
+    def _doubts(self, grade: Grade, match: Match) -> Iterator[str]:
+        name, roster = grade.receipt.name, self.people.roster
+        is_by_number = name and grade.receipt.private_key and not (match.group or match.row)
+        if_group = 'If it is a group\'s, name its members in a column "group".'
         if match.row and match.row.is_draft:
-            doubts.append("Is a draft, which was never submitted.")
-        if self._is_superseded(entry.submission, match.row):
-            doubts.append("Has handed in again since this file. Grade a new download.")
-        if match.person and claims[match.person] > 1:
-            doubts.append(
-                f"More than one submission seems to be from {match.person.id} on the roster."
-            )
+            yield "Is a draft, which was never submitted."
+        if grade.is_superseded:
+            yield "Has handed in again since this file. Grade a new download."
+        if match.person and not grade.person:
+            yield f"More than one submission seems to be from {match.person.id} on the roster."
         elif len(match.people) > 1:
-            doubts.append(f"Could be {' or '.join(p.id for p in match.people)} on the roster.")
-        elif roster and not (match.group or match.row):
-            if not match.people or (
-                receipt.private_key
-                and receipt.name
-                and not roster.named(receipt.name)
-                and match.people[0].name
-            ):
-                who = f'Handed in as "{receipt.name}".' if match.people else "Not on the roster."
-                doubts.append(f'{who} If it is a group\'s, name its members in a column "group".')
-        elif roster and not match.people:
-            doubts.append("Not on the roster.")
-        return doubts
+            yield f"Could be {' or '.join(person.id for person in match.people)} on the roster."
+        elif roster and not match.person:
+            yield "Not on the roster." if match.row else f"Not on the roster. {if_group}"
+        elif roster and is_by_number and grade.name != name and not roster.named(name):
+            yield f'Handed in as "{name}". {if_group}'
 
 
-def _points(
-    recording: Recording, entry: Entry | None, result: Result | None, most_extra_percent: float
-) -> tuple[dict[str, Points], list[str]]:
-    """By exercise and question, with what is wrong with a marker's numbers."""
-    points = {e.name: Points(None, e.points, True) for e in recording.exercises}
-    points |= {q.name: Points(None, q.points, False) for q in recording.questions}
-    if not (entry and result):
-        return points, []
-    faults, extra = [], sum(mark.extra_credit or 0 for mark in entry.marks.values())
-    most_extra = sum(each.out_of for each in points.values()) * most_extra_percent / 100
-    if is_too_much := not extra <= most_extra:
-        faults.append(
-            f"It has {extra:g} points of extra credit, and most_extra_percent in deadlines.toml "
-            f"allows {most_extra:g}."
-        )
-    for name, blank in points.items():
-        mark, out_of = entry.marks.get(name, ManualMark()), blank.out_of
-        automatic = _automatic(name, out_of, entry.submission, result)
-        score = automatic if mark.score is None else mark.score * bool(out_of)
-        if score is not None and not 0 <= score <= out_of:
-            faults.append(f"{name} has the mark {score:g} out of {out_of:g}.")
-            score = None
-        bonus = mark.extra_credit or 0.0
-        score = None if score is None or (bonus and is_too_much) else score + bonus
-        points[name] = replace(
-            blank, score=score, automatic=automatic, extra_credit=bonus, comment=mark.comment
-        )
-    return points, faults
-
-
-def _automatic(name: str, out_of: float, work: Submission, result: Result) -> float | None:
-    """A written answer is blank only if no other file could hold it."""
-    if name in result.answers:
-        return out_of * (result.answers[name].verdict.status == "passed")
-    is_blank = result.written.get(name) == "" and not (result.pictures.get(name) or work.documents)
-    return 0.0 if is_blank else None
-
-
-def _total(points: list[Points]) -> float | None:
-    scores = [each.score for each in points if each.score is not None]
-    return max(sum(scores), 0) if len(scores) == len(points) else None
+def _time_left(deadline: Deadline | None, extension: datetime | None) -> Iterator[str]:
+    if deadline and not has_passed(until := max(extension or deadline.due, deadline.due)):
+        yield f"Has until {until.astimezone(deadline.zone):%Y-%m-%d %H:%M}."

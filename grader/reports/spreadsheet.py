@@ -21,7 +21,7 @@ def grade_rows(grades: list[Grade], with_points: bool = False) -> list[list[str]
         dict.fromkeys((g.assignment, name) for g in grades for name in g.points if with_points)
     )
     several = len({grade.assignment for grade in grades}) > 1
-    rows = [[*COLUMNS, *(f"{assignment}: " * several + name for assignment, name in parts)]]
+    rows = [[*COLUMNS, *(f"{a}: {name}" if several else name for a, name in parts)]]
     for grade in grades:
         values = [getattr(grade, column) for column in COLUMNS]
         values += [grade.points[name].score if a == grade.assignment else None for a, name in parts]

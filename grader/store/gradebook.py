@@ -20,6 +20,7 @@ from pydantic import TypeAdapter
 from grader.assignments.cells import check_cell_name, graded_cells
 from grader.records import Entry, Grade, Key, ManualMark, Run, Submission
 from grader.store.folder import COURSE_ID, Folder
+from grader.store.state import State
 from seqbook.errors import SeqbookError
 
 T = TypeVar("T")
@@ -65,13 +66,12 @@ class Gradebook:
         with self._database:
             yield
 
-    def state(self, name: str, form: type[T], default: T) -> T:
-        """One of the course's few facts that belong to no submission."""
-        row = self._run("SELECT value FROM seqbook_state WHERE name = ?", [name]).fetchone()
-        return TypeAdapter(form).validate_json(row[0]) if row else default
+    def state(self, which: State[T]) -> T:
+        row = self._run("SELECT value FROM seqbook_state WHERE name = ?", [which.name]).fetchone()
+        return TypeAdapter(which.form).validate_json(row[0]) if row else which.form()
 
-    def set_state(self, name: str, form: type[T], value: T) -> None:
-        text = TypeAdapter(form).dump_json(value).decode()
+    def set_state(self, which: State[T], value: T) -> None:
+        name, text = which.name, TypeAdapter(which.form).dump_json(value).decode()
         update = "DO UPDATE SET value = excluded.value WHERE value != excluded.value"
         self._run(
             f"INSERT INTO seqbook_state VALUES (?, ?) ON CONFLICT (name) {update}", [name, text]
@@ -89,7 +89,7 @@ class Gradebook:
         return {(student, name): work for student, name, work in rows}
 
     def entries(self, only: Key | None = None) -> dict[Key, Entry]:
-        where = f" WHERE {_OURS}" * bool(only)
+        where = f" WHERE {_OURS}" if only else ""
         rows = self._run(
             f"SELECT submission, run, failure FROM seqbook_submission{where}", only or ()
         )
@@ -283,8 +283,10 @@ class Gradebook:
 
     def _forget_if_idle(self, student: str) -> None:
         self._run(
-            "DELETE FROM student WHERE id = ?1 AND ?1 NOT IN (SELECT student_id FROM "
-            "submitted_assignment UNION SELECT student FROM seqbook_submission)",
+            "DELETE FROM student WHERE id = ?1 "
+            "AND NOT EXISTS (SELECT 1 FROM seqbook_submission WHERE student = ?1) "
+            "AND NOT EXISTS (SELECT 1 FROM assignment JOIN submitted_assignment "
+            "ON assignment_id = assignment.id AND student_id = ?1)",
             [student],
         )
 
@@ -329,11 +331,10 @@ def open_gradebook(folder: Folder) -> Iterator[Gradebook]:
         with contextlib.closing(database):
             yield Gradebook(folder, database)
     except sqlite3.Error as error:
-        is_damage = not isinstance(error, sqlite3.OperationalError)
-        way_back = (
-            f". Go back to its last backup: seqbook restore --course {folder.root}" * is_damage
-        )
-        raise SeqbookError(f"{folder.gradebook} cannot be used: {error}{way_back}") from error
+        problem = f"{folder.gradebook} cannot be used: {error}"
+        if not isinstance(error, sqlite3.OperationalError):  # such as a full disk, or a lock
+            problem += f". Go back to its last backup: seqbook restore --course {folder.root}"
+        raise SeqbookError(problem) from error
 
 
 def create_gradebook(folder: Folder) -> None:

@@ -9,9 +9,9 @@ from typing import Any
 
 from grader.cache import Cache
 from grader.records import TIMESTAMP, Leftovers, Receipt, Run, Submission
+from grader.store import state
 from grader.store.folder import Folder
 from grader.store.gradebook import Gradebook
-from grader.store.release import Released
 from grader.store.submitted import digest_of, load
 from seqbook.checks.verdict import Verdict
 from seqbook.digests import short_digest
@@ -45,12 +45,12 @@ def migrate(folder: Folder, gradebook: Gradebook, cache: Cache, say: Callable[[s
         with contextlib.suppress(*_DAMAGE):  # each is made again if it is lost
             released = json.loads(folder.manifest.read_bytes())["released"]
             for name, facts in released.items():
-                gradebook.set_state(f"released {name}", Released, Released(**facts))
+                gradebook.set_state(state.released(name), state.Released(**facts))
         with contextlib.suppress(*_DAMAGE):
             leftovers = Leftovers.model_validate_json((folder.root / _OLD[1]).read_bytes())
-            gradebook.set_state("leftovers", Leftovers, leftovers)
+            gradebook.set_state(state.LEFTOVERS, leftovers)
         with contextlib.suppress(*_DAMAGE, csv.Error):
-            gradebook.set_state("scores", list[tuple[str, str, str]], list(_scores(folder)))
+            gradebook.set_state(state.SCORES, list(_scores(folder)))
     say(f"{folder.root} is now of format 2. Its earlier records are in history/format-1.")
 
 
@@ -67,7 +67,7 @@ def _submission(folder: Folder, outcome: dict[str, Any], cache: Cache) -> Submis
     added = {
         "private_key": lms in ("canvas", "moodle"),
         "account": sender.get({"moodle": "key", "gradescope": "email"}.get(lms, ""), ""),
-        "attempt": sender.get("order", 0) * (lms != "canvas"),
+        "attempt": 0 if lms == "canvas" else sender.get("order", 0),
         "late": sender.get("late") if lms == "canvas" else None,
     }
     usual = folder.student_file("submitted", *key, ".ipynb")
@@ -88,6 +88,7 @@ def _submission(folder: Folder, outcome: dict[str, Any], cache: Cache) -> Submis
         attempted=sum(bool(answer["code"]) for answer in outcome.get("answers", {}).values())
         or int(outcome["status"] == "error"),
         wrote=any(outcome.get("written", {}).values()),
+        by_hand=short_digest(b"") in outcome.get("superseded", []),
         superseded=outcome.get("superseded", []),
         folder_digest=digest_of(usual.parent, cache) if is_whole else "",
     )

@@ -6,13 +6,13 @@ import secrets
 from collections.abc import Callable
 from pathlib import Path
 
-from pydantic import BaseModel
-
 from grader.assignments.assignment import FILES, Assignment, assignments_in
 from grader.assignments.hints import FILE as HINTS
 from grader.assignments.hints import hand_out_hints
+from grader.store import state
 from grader.store.folder import COURSE_ID, Folder
 from grader.store.gradebook import Gradebook
+from grader.store.state import Released
 from grader.students import deadlines
 from seqbook.checks.recording import SUFFIX, Recording, read_recording
 from seqbook.content import CONTENT
@@ -31,15 +31,6 @@ c.CourseDirectory.root = str(Path(__file__).resolve().parent)
 c.Execute.timeout = 300  # some checks train a model
 '''
 _GIVEN_CELLS = ("setup_cells", "demo_cells", "text_cells")
-
-
-class Released(BaseModel):
-    solutions_digest: str
-    notebook_digest: str
-    # Notebooks that were handed out before a change still hold these.
-    earlier_setup_cells: list[str] = []
-    earlier_demo_cells: list[str] = []
-    earlier_text_cells: list[str] = []
 
 
 def create(folder: Folder, names: list[str] | None) -> None:
@@ -77,13 +68,13 @@ def release_changed(
         if not (place / "assignment.py").is_file():
             say(f"Warning: {place} has no assignment.py, so it is left out.")
     for name, assignment in folder.assignments().items():
-        before = _released(gradebook, name)
+        before = gradebook.state(state.released(name))
         places = [folder.root / stage / name for stage in ("source", "release")]
         files = [place / f"{name}{ending}" for place in places for ending in (".ipynb", SUFFIX)]
         is_whole = name in registered and all(map(_is_whole, files))
         if not (is_whole and before.solutions_digest == assignment.digest):
             gradebook.set_state(
-                f"released {name}", Released, _release(folder, gradebook, assignment, before, say)
+                state.released(name), _release(folder, gradebook, assignment, before, say)
             )
             released.append(assignment)
             say(f"Released {name}")
@@ -93,14 +84,8 @@ def release_changed(
 
 
 def with_earlier_cells(gradebook: Gradebook, recording: Recording) -> Recording:
-    released = _released(gradebook, recording.assignment)
+    released = gradebook.state(state.released(recording.assignment))
     return recording.model_copy(update={n: v for n, v in released if n.startswith("earlier_")})
-
-
-def _released(gradebook: Gradebook, name: str) -> Released:
-    return gradebook.state(
-        f"released {name}", Released, Released(solutions_digest="", notebook_digest="")
-    )
 
 
 def _is_whole(path: Path) -> bool:
@@ -128,7 +113,7 @@ def _release(
             )
     with gradebook.transaction():
         gradebook.register(name, assignment.release)
-        gradebook.set_state(f"released {name}", Released, before)  # the files are about to go
+        gradebook.set_state(state.released(name), before)  # the files are about to go
     source = folder.root / "source" / name / f"{name}.ipynb"
     notebooks = {"source": assignment.source, "release": assignment.release}
     texts = {stage: nbformat.writes(notebook) + "\n" for stage, notebook in notebooks.items()}

@@ -6,51 +6,48 @@ from dataclasses import replace
 from pathlib import Path
 
 from grader.cache import Cache
-from grader.records import Submission
+from grader.records import ABOVE, Submission
 from grader.store.folder import Folder
 from seqbook.digests import short_digest
 from seqbook.errors import SeqbookError
 from seqbook.running.notebooks import Notebook, is_litter, read_notebook
 
-# For a file that lay above the notebook's folder.
-_ABOVE = "_above"
-
 
 def keep(folder: Folder, work: Submission, cache: Cache) -> Submission:
     """Copies in what does not lie there already. What that replaces moves to `history/`."""
-    root, home = folder.root.resolve(), folder.submitted.joinpath(*work.key)
+    home, own = folder.submitted.joinpath(*work.key), f"{work.assignment}.ipynb"
+    if work.problem:
+        return work.but(notebook="", files={}, folder_digest=digest_of(home, cache))
 
     def kept(source: str, name: str) -> str:
-        if (path := Path(source).resolve()).is_relative_to(folder.submitted.resolve()):
-            return f"submitted/{path.relative_to(folder.submitted.resolve()).as_posix()}"
-        target = home.joinpath(*(_ABOVE if part == ".." else part for part in name.split("/")))
-        for blocker in [p for p in target.parents if p.is_file()] + [target] * target.is_dir():
-            discard(folder, blocker)
-        folder.replace(target, path.read_bytes())
+        if place := _place_in_submitted(folder, work, source):
+            return place
+        target = home.joinpath(*(ABOVE if part == ".." else part for part in name.split("/")))
+        for path in (target, *target.parents):
+            if path.is_dir() if path == target else path.is_file():  # it is in the way
+                discard(folder, path)
+        folder.replace(target, Path(source).read_bytes())
         return target.relative_to(folder.root).as_posix()
 
-    if work.problem:
-        work = work.but(notebook="", files={})
-    else:
-        own, is_copied = (
-            f"{work.assignment}.ipynb",
-            not Path(work.notebook).resolve().is_relative_to(folder.submitted.resolve()),
-        )
-        files = {
-            name.replace(f"{_ABOVE}/", "../"): kept(source, f"_{name}" if name == own else name)
-            for name, source in work.files.items()
-        }
-        work = work.but(notebook=kept(work.notebook, own), files=files)
-        wanted = {root / place for place in [work.notebook, *files.values()]}
-        for path in _files_in(home) if is_copied else []:
-            if root / path.relative_to(folder.root) not in wanted:
-                discard(folder, path)
-    return work.but(folder_digest=digest_of(home, cache))
+    files = {n: kept(source, f"_{n}" if n == own else n) for n, source in work.files.items()}
+    notebook = kept(work.notebook, own)
+    if not _place_in_submitted(folder, work, work.notebook):
+        for path in set(_files_in(home)) - {folder.root / p for p in (notebook, *files.values())}:
+            discard(folder, path)
+    return work.but(notebook=notebook, files=files, folder_digest=digest_of(home, cache))
+
+
+def _place_in_submitted(folder: Folder, work: Submission, source: str) -> str:
+    """Empty for a file from elsewhere, and for one that would go with another student's work."""
+    path, submitted = Path(source).resolve(), folder.submitted.resolve()
+    parts = path.relative_to(submitted).parts if path.is_relative_to(submitted) else ()
+    is_anothers = parts[1:2] == (work.assignment,) and parts[0] != work.student
+    return "/".join(["submitted", *parts]) if parts and not is_anothers else ""
 
 
 def discard(folder: Folder, path: Path) -> None:
     """Moves a file, or all in a folder, to `history/`."""
-    for file in _files_in(path) if path.is_dir() else [path] * path.is_file():
+    for file in [path] if path.is_file() else _files_in(path):
         folder.keep_in_history(file)
         file.unlink()
     shutil.rmtree(path, ignore_errors=True)

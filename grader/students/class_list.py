@@ -53,10 +53,11 @@ class ClassList:
             if len(rows := sheet.find(student, receipt)) == 1:
                 own = self._find(student, receipt) if receipt.lms != sheet.lms else []
                 return [Match(own or self._twins(rows[0]), rows[0])]
+        if work.members:
+            return [Match(self._twins(each) or [each], None, each.group) for each in work.members]
         members = self.roster.members(student, receipt) if self.roster else []
-        return [Match([member], None, member.group) for member in members] or [
-            Match(self._find(student, receipt))
-        ]
+        matches = [Match([member], None, member.group) for member in members]
+        return matches or [Match(self._find(student, receipt))]
 
     def names_of(self, work: Submission | None, match: Match) -> set[str]:
         """Every id, address and name by which the instructor may mean this person."""

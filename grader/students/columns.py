@@ -3,7 +3,7 @@
 import re
 import tomllib
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Collection
 from functools import cache
 from pathlib import Path
 
@@ -15,8 +15,8 @@ NAMING = ("first", "name", "last")
 KINDS = (*IDENTIFYING, *NAMING, "group", "date", "time", "status", "due")
 _HEADER_WITHIN = 30  # rows, of which the others may be a title
 
-# The instructor's header for a kind of column, or "" to say that there is none.
-Named = Mapping[str, str]
+# Kinds of column, each with a header of the instructor's, or with "" to say that there is none.
+Named = Collection[tuple[str, str]]
 
 
 def plain(text: str) -> str:
@@ -86,7 +86,7 @@ class Columns:
 
     def _lacks(self, cells: list[str]) -> str:
         """The kind of column that is missing, and that these cells may be."""
-        has = self.places.keys() | {kind for kind, header in self._named.items() if not header}
+        has = self.places.keys() | {kind for kind, header in self._named if not header}
         are_words = not any(re.search(r"[\d@]", cell) for cell in cells)
         if are_words and len(has & {"first", "last"}) == 1 and "name" not in has:
             return "first" if "last" in has else "last"
@@ -98,7 +98,7 @@ class Columns:
 
     def _kinds_of(self, header: str) -> dict[str, int]:
         """Each with its rank. "學號 (Student ID)" is tried whole, and then in parts."""
-        if chosen := [k for k, h in self._named.items() if h and _spelling(h) == _spelling(header)]:
+        if chosen := [k for k, h in self._named if h and _spelling(h) == _spelling(header)]:
             return dict.fromkeys(chosen, -1)
         parts = [*re.split(r"[(（/]", header), *re.split(r"([\u2e80-\ud7af]+)", header)]
         for spelling in map(_spelling, [header, *parts]):
@@ -123,7 +123,7 @@ def read_named(text: str) -> dict[str, str]:
 def require_named(named: Named, tables: list[Table]) -> None:
     rows = (row for table in tables for row in list(table.rows.values())[:_HEADER_WITHIN])
     present = {"", *(_spelling(cell) for row in rows for cell in row)}
-    for kind, header in named.items():
+    for kind, header in named:
         if kind not in KINDS:
             raise SeqbookError(f"--columns cannot name {kind}. Choose from {', '.join(KINDS)}.")
         if _spelling(header) not in present:

@@ -64,9 +64,9 @@ class Deadline:
         if not self._after(1).percent or (receipt.late is False and work.timing == "download"):
             return Lateness()
         if work.timing == "undecided":
-            was = f"of {time.astimezone(self.zone):%Y-%m-%d %H:%M}" if time else "from before"
+            was = f"of {time.astimezone(self.zone):%Y-%m-%d %H:%M}" if time else "that was here"
             return Lateness(
-                unknown=f"It replaced the file {was}. Say which time counts: --student "
+                unknown=f"A file came after the one {was}. Say which time counts: --student "
                 f'"{work.student}" with --time earlier, or --time "2027-01-31 17:00".'
             )
         is_flat = self._after(1).percent == self.rules.most_percent  # any lateness costs the same

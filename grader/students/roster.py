@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from grader.records import Receipt, Student
+from grader.records import Receipt, Student, Submission
 from grader.students.columns import IDENTIFYING, NAMING, Columns, known_headers, plain
 from grader.students.tables import Table
 from seqbook.errors import SeqbookError
@@ -63,12 +63,14 @@ class Roster:
             named = [each for each in named if each.id == each.name]
         return keyed or named
 
+    def rows_of(self, work: Submission) -> list[Student]:
+        """A group's members, or the one row that is surely the student's."""
+        found = self.find(work.student, work.receipt)
+        return self.members(work.student, work.receipt) or (found if len(found) == 1 else [])
+
     def twins(self, other: Student) -> list[Student]:
         """The rows that could be the same person as a row of another table."""
         return self.keyed(other.keys) or self.named(other.name)
-
-    def has_groups(self) -> bool:
-        return bool(self._by_group)
 
 
 def students_in(columns: Columns, rows: dict[int, list[str]]) -> list[Student]:

@@ -11,10 +11,10 @@ from tests.classroom import grades, seqbook, toy
 from tools.lms_downloads import zipped
 
 
-def roster_of(tmp_path, content, **named):
+def roster_of(tmp_path, content):
     path = tmp_path / "roster.csv"
     path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return read_roster(read_table(path), named)
+    return read_roster(read_table(path), [])
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,40 @@
+"""The few facts that a course keeps which belong to no submission."""
+
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from pydantic import BaseModel
+
+from grader.records import Leftovers
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class State(Generic[T]):
+    """Until it is first stored, its value is `form()`."""
+
+    name: str
+    form: type[T]
+
+
+class Released(BaseModel):
+    solutions_digest: str = ""
+    notebook_digest: str = ""
+    # Notebooks that were handed out before a change still hold these.
+    earlier_setup_cells: list[str] = []
+    earlier_demo_cells: list[str] = []
+    earlier_text_cells: list[str] = []
+
+
+def released(assignment: str) -> State[Released]:
+    return State(f"released {assignment}", Released)
+
+
+LEFTOVERS = State("leftovers", Leftovers)
+# For each row that has a page: its student, its assignment, and its last known score in words.
+SCORES = State("scores", list[tuple[str, str, str]])
+# The digests that grades.csv may have, unless someone has edited it.
+GRADES_FILE = State("grades.csv", list[str])
+# Each header that the instructor has named, after its kind.
+COLUMNS = State("columns", list[tuple[str, str]])
