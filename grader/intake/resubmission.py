@@ -66,7 +66,7 @@ class Precedence:
         elif self._is_vouched_for or order > 0:
             return True
         elif order < 0 or (_was_replaced(new, old) and not old.problem) or _was_mended(new, old):
-            why = "has been replaced by a later file"
+            why = "has been replaced by a later file (if this is the later, add --replace)"
         elif sign := _sign_of_age(new, old, scores_lower):
             self._leftovers.undecided.append(
                 f"{new.title}: {sign} the work on {new.assignment} that the course has, and "

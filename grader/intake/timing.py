@@ -47,6 +47,8 @@ def fits(
     if (time := in_utc(time, zone)) == (known := in_utc(known, zone)):
         return is_same(new, old) and bool(old.receipt.handed_in)
     is_old_download = is_same(new, old) and new.receipt.saved == old.receipt.saved
+    if is_old_download and old.confirmed and time > known:  # the LMS has had another file since
+        return False
     return came_together or (time > known and not is_old_download)
 
 

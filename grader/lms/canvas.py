@@ -184,7 +184,8 @@ def _find_column(header: list[str], assignment: str, wanted: str | None, sheet: 
     }
     name = plain(wanted or assignment)
     found = [place for place, title in titles.items() if name in (title, plain(header[place]))]
-    found = found or [place for place, title in titles.items() if name in title and not wanted]
+    within = re.compile(r"[\W_]*".join(name) + r"(?![^\W_])", re.IGNORECASE)  # hw1 is not hw12
+    found = found or [place for place in titles if not wanted and within.search(header[place])]
     if len(found) != 1:
         choices = "; ".join(header[place] for place in found or titles) or "it has none"
         raise SeqbookError(

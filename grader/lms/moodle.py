@@ -21,6 +21,10 @@ _PARTICIPANT = re.compile(r"\s*(\D{5,}|\D*[^\0-\x7f]\D*)(\d+)\s*")  # in any lan
 _DATE = re.compile(r"(?=.*(\d{4}|\d[/.]\d+[/.]\d)).{0,80}(\d[:h时時]|\s\d\d?\.)\d.{0,20}")
 # "Draft (not submitted)" is the only status with brackets, where a translation keeps them.
 _DRAFT = re.compile(r"[(（]|draft|entwurf|brouillon|borrador|bozza|草稿|下書き", re.IGNORECASE)
+# Such a row has the time at which the instructor allowed another attempt.
+_REOPENED = re.compile(
+    "reopen|geöffnet|rouvert|reab|riapert|heropen|重新|重開|重开|再オープン", re.IGNORECASE
+)
 
 
 class Moodle(LMS):
@@ -65,7 +69,7 @@ class Moodle(LMS):
         rows = columns.body()
         if not all(_number(row[0], last[1]) for row in rows.values()):
             return None
-        if 0 in columns.places.get("login", []) or not _place_columns(columns):
+        if last[1].islower() or not _place_columns(columns):  # student1 is a login
             return None
         usual_due = Counter(columns.cell(row, "due") for row in rows.values()).most_common(1)[0][0]
         students = [_student(columns, line, row, usual_due) for line, row in rows.items()]
@@ -142,7 +146,7 @@ def _place_columns(columns: Columns) -> bool:
         "maximum": maxima[-1:],
         "time": times[:1],
         "graded": times[1:2],
-        "login": places.get("login", []),
+        "login": [place for place in places.get("login", []) if 1 < place < status],
     }
     columns.places = {kind: each for kind, each in found_here.items() if each}
     return True
@@ -161,14 +165,14 @@ def _student(columns: Columns, line: int, row: list[str], usual_due: str) -> Stu
     status, *remarks = columns.cell(row, "status").split(" - ")
     # Of the remarks, only "Extension granted until: …" has a date.
     granted = [re.sub(r"^[^\d:：]*[:：]", "", remark).strip() for remark in remarks]
-    due = columns.cell(row, "due")
+    due, time = columns.cell(row, "due"), columns.cell(row, "time")
     return replace(
         student,
         name=student.name or label,
         keys=student.keys or (student.id.casefold(),),
         lms_id=number,
         group=columns.cell(row, "group"),
-        times=tuple(time for time in columns.cells(row, "time") if time != "-"),
+        times=() if time in ("", "-") or _REOPENED.search(status) else (time,),
         extension=next(filter(_DATE.fullmatch, [*granted, "" if due == usual_due else due]), ""),
         is_draft=bool(_DRAFT.search(status)),
     )
@@ -188,6 +192,8 @@ def _fill_in(
         export.leave_out(grade, f"{why}worksheet: download a fresh one, and give it as --template")
         return
     export.uploaded[student.lms_id] = text, graded
+    if grade.receipt.lms == Moodle.name and not student.times:
+        export.note(f"{grade.title}: is reopened or removed in Moodle. This is the earlier work.")
     # The last is the instructor's own comment, which Moodle takes back as it stands.
     cells = [*map(as_text, row[:-1]), row[-1]]
     export.add(grade, [*cells[: maximum - 1], text, *cells[maximum:]])

@@ -90,8 +90,13 @@ class Collector:
             self._space.say(
                 f"This is graded as {known.group or known.title}." if known else f"{who} is new."
             )
-            own = known and (known.submission.student if known.submission else known.student)
-            placed.append(work.but(student=usable_id(own or who)))
+            if known and known.submission:
+                placed.append(work.but(student=known.submission.student))
+            else:
+                name = known.name if known else ""
+                placed.append(
+                    work.but(student=usable_id(known.student if known else who), name=name)
+                )
         return placed
 
     def _joined_with_anonymous(self, works: list[Submission]) -> list[Submission]:

@@ -47,7 +47,7 @@ def export(
         if system:
             assignment, sheet = _assignment_and_sheet(space, system, assignment, template)
         complete_from_tables(space)
-    everyone, _, warnings = publish(space)
+    everyone, changed, warnings = publish(space)
     if not (grades := [grade for grade in everyone if assignment in (None, grade.assignment)]):
         raise SeqbookError(f"Nothing has been graded for {assignment or 'any assignment'}.")
     names = sorted({grade.assignment for grade in grades})
@@ -70,6 +70,7 @@ def export(
     if made.uploaded:
         space.gradebook.set_state(state, _Uploaded(time=time.time(), rows=made.uploaded))
     made.files = list(files)
+    made.notes += changed
     made.notes += [warning for warning in warnings if warning.partition(":")[0] in names]
     made.notes += [f"{g.title}: {doubt}" for g in made.exported for doubt in g.doubts]
     if missing := sum(grade.status == "missing" for grade in grades):

@@ -7,7 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from grader.pipeline.workspace import Workspace
-from grader.records import EXCHANGE_FILES, Entry, Grade, Submission
+from grader.records import EXCHANGE_FILES, TIMESTAMP, Entry, Grade, Submission
 from grader.reports.autograded import autograded_notebook
 from grader.reports.class_report import class_report, skeletons_of, summarise
 from grader.reports.feedback import feedback_page
@@ -66,6 +66,7 @@ def publish(space: Workspace) -> tuple[list[Grade], list[str], list[str]]:
     release = cache(space.release_notebook)
     for grade in grades:
         _write_pages(space, grade, release)
+    _write_exchange_files(space, grades)
     before = {(s, name): score for s, name, score in gradebook.state(SCORES)}
     paged = {(grade.student, grade.assignment): grade for grade in grades if grade.submission}
     for key in before.keys() - paged.keys():
@@ -80,8 +81,13 @@ def publish(space: Workspace) -> tuple[list[Grade], list[str], list[str]]:
     folder.write_generated(folder.report, class_report(summaries, leftovers, warnings).encode())
     now = {key: _in_words(grade) or before.get(key, "") for key, grade in paged.items()}
     gradebook.set_state(SCORES, [(*key, score) for key, score in now.items()])
-    moved = [key for key, score in now.items() if before.get(key) not in (None, "", score)]
-    return grades, [f"{paged[k].title}: was {before[k]}, now {now[k]}" for k in moved], warnings
+    moved = [
+        f"{grade.title}: was {was}, now {score}"
+        for grade in grades
+        if (was := before.get(key := (grade.student, grade.assignment)))
+        and (score := now.get(key, grade.status)) != was
+    ]
+    return grades, moved, warnings
 
 
 def _in_words(grade: Grade) -> str:
@@ -105,10 +111,6 @@ def _write_pages(
         space, page, (*content, grade, grade.points), partial(feedback_page, grade, recording)
     ):
         skeletons_of(grade, space.cache)  # for the class report, while the tokens are at hand
-    for name in EXCHANGE_FILES:
-        source = folder.root / work.files.get(name, name) if name in work.files else None
-        if source and source.is_file():
-            folder.write_generated(page.with_name(name), source.read_bytes())
     if result:
         _write(
             space,
@@ -118,6 +120,22 @@ def _write_pages(
                 autograded_notebook(release(work.assignment), recording, work, result)
             ),
         )
+
+
+def _write_exchange_files(space: Workspace, grades: list[Grade]) -> None:
+    """`nbgrader release_feedback` stops at the first page that lacks them."""
+    folder, works = space.folder, [(g.student, g.submission) for g in grades if g.submission]
+    exchanged = {work.assignment for _, work in works if TIMESTAMP in work.files}
+    for student, work in (pair for pair in works if pair[1].assignment in exchanged):
+        page = folder.student_file("feedback", student, work.assignment, ".html")
+        # A page's name in the exchange comes from its secret, so nobody may guess one.
+        secret = short_digest(f"{folder.secret} {work.key}".encode())
+        for name, otherwise in zip(EXCHANGE_FILES, (work.receipt.handed_in, secret), strict=True):
+            source = folder.root / work.files[name] if name in work.files else None
+            content = (
+                source.read_bytes() if source and source.is_file() else str(otherwise).encode()
+            )
+            folder.write_generated(page.with_name(name), content)
 
 
 def _write(space: Workspace, path: Path, facts: object, make: Callable[[], str]) -> bool:

@@ -116,8 +116,9 @@ class GivenTables:
             space.say("No work lacks a time, so --time changes nothing.")
             return
         self._name(works, "--time")
-        for work in works:
-            space.put(work.but(**changes))
+        people = space.tables.class_list()
+        for work in works:  # the instructor's word also settles what a worksheet says
+            space.put(work.but(**changes, confirmed=timing.worksheet_time(work, people)))
 
     def _place_worksheets(self, works: list[Submission], timed: str | None) -> set[str]:
         """Returns the assignments that this command's worksheets are for."""

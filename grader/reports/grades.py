@@ -152,13 +152,14 @@ class Grades:
     def _doubts(self, grade: Grade, match: Match) -> Iterator[str]:
         name, roster = grade.receipt.name, self.people.roster
         is_by_number = name and grade.receipt.private_key and not (match.group or match.row)
-        if_group = 'If it is a group\'s, name its members in a column "group".'
+        if_group = 'If it is a group\'s, give its worksheet, or a roster with a column "group".'
         if match.row and match.row.is_draft:
             yield "Is a draft, which was never submitted."
         if grade.is_superseded:
-            yield "Has handed in again since this file. Grade a new download."
+            yield "Has handed in again since. Grade a new download, or give this file's --time."
         if match.person and not grade.person:
-            yield f"More than one submission seems to be from {match.person.id} on the roster."
+            whose = f"{match.person.id} on the roster"
+            yield f"More than one submission seems to be from {whose}. Withdraw all but one."
         elif len(match.people) > 1:
             yield f"Could be {' or '.join(person.id for person in match.people)} on the roster."
         elif roster and not match.person:

@@ -1,7 +1,7 @@
 """Gives each student one identity for the term, to which every download's own ids are matched."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from grader.records import Receipt, Student, Submission
 from grader.students.columns import plain
@@ -32,12 +32,14 @@ class ClassList:
     ) -> None:
         """`enrolling` add those who have joined, and `earlier` more ids for the same people."""
         for sheet in enrolling:
-            if roster and (joined := [row for row in sheet.students if _is_new(row, roster)]):
+            if roster and (
+                joined := [_alone(row) for row in sheet.students if _is_new(row, roster)]
+            ):
                 roster = Roster(
                     roster.students + joined, roster.columns, roster.lms, roster.one_off
                 )
-        if roster and roster.one_off:  # its numbers were one assignment's
-            roster = Roster(roster.students, roster.columns)
+        if roster and roster.one_off:  # its numbers and groups were one assignment's
+            roster = Roster([*map(_alone, roster.students)], roster.columns)
         self.roster, self.worksheets = roster, worksheets
         self._aliases: dict[Student, set[str]] = defaultdict(set)
         for row in (row for table in earlier for row in table.students):
@@ -88,6 +90,10 @@ def download_id(row: Student) -> str:
 def _ids_of(row: Student) -> set[str]:
     numbered = [download_id(row), f"participant {row.lms_id}", row.lms_id] if row.lms_id else []
     return {*row.keys, *(each.casefold() for each in numbered)}
+
+
+def _alone(row: Student) -> Student:
+    return replace(row, group="")
 
 
 def _is_new(row: Student, roster: Roster) -> bool:

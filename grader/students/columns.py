@@ -69,7 +69,7 @@ class Columns:
 
     def describe(self, *kinds: str) -> str:
         used = [(k, self.headers[p]) for k in kinds for p in self.places.get(k, [])]
-        return ", ".join(f'{kind} from "{header}"' for kind, header in used)
+        return ", ".join(f'{kind} from "{header}"' for kind, header in used) or "its numbers alone"
 
     def refuse_to_drop(self, rows: list[list[str]]) -> None:
         """A column of ids or names under a header that we don't know would be lost unseen."""

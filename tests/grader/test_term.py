@@ -127,6 +127,13 @@ def test_next_weeks_worksheet_of_groups_waits_for_its_download(term):
     assert term.scores("two") == {"Pupil A": 6, "Pupil B": 6}
 
 
+def test_last_weeks_worksheet_does_not_name_this_weeks_members(term):
+    term.grade(moodle("Red_3", FINAL), roster=worksheet((11, "Pupil A", 15), group="Red"))
+    term.grade(moodle("Red_3", term.second))
+    assert term.scores("two") == {"Pupil A": None, "Red": 7}
+    assert any("give its worksheet" in doubt for g in term.summary.grades for doubt in g.doubts)
+
+
 def test_each_sections_worksheet_counts(term):
     term.set_deadlines()
     term.grade(moodle("Pupil A_11", FINAL), times=worksheet((11, "Pupil A", 18, EXTENDED)))

@@ -12,6 +12,7 @@ from tests.classroom import (
     RULES,
     SLIP,
     code,
+    hand_in,
     nbgraders_gradebook,
     rows,
     seqbook,
@@ -46,6 +47,10 @@ def test_a_round_trip_through_the_exchange(course, tmp_path):
         nbgrader(course, "collect", "toy", "--update", *shared)
         assert seqbook("grade", "--course", course).exit_code == 0
         assert rows(course, "days_late", "score") == [("3", score)]
+    # Work from an exchange that makes no secrets must not stop the others' feedback.
+    stamp = b"2026-12-31 18:00:00.123456 UTC"
+    hand_in(course / "submitted/other/toy", {"toy.ipynb": FINAL, "timestamp.txt": stamp})
+    assert seqbook("grade", "--course", course).exit_code == 0
     nbgrader(course, "release_feedback", "toy", *shared)
     nbgrader(home, "fetch_feedback", "toy", *shared)
     (page,) = home.glob("toy/feedback/*/toy.html")

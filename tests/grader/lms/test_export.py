@@ -105,7 +105,9 @@ def test_a_canvas_column_by_title(export):
         "Quiz (71); Homework (72)"
         in export("canvas", "canvas", sheet, "--column", "x", exit_code=2)[1]
     )
-    assert "Say with --column" in export("canvas", "canvas", sheet, exit_code=2)[1]
+    for title in ("Homework", "toy2"):
+        other = sheet.replace("Homework", title)
+        assert "Say with --column" in export("canvas", "canvas", other, exit_code=2)[1]
     rows, output = export("canvas", "canvas", sheet, "--column", "homework")
     assert (rows[0][-1], len(rows)) == ("Homework (72)", 3)
     assert "(50000), toy: not in template.csv" in output

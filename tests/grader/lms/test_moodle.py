@@ -111,12 +111,25 @@ def test_where_the_order_cannot_be_told_the_instructor_is_asked(course, grade):
 
 def test_a_resubmission_since_the_download_is_left_out_until_it_is_graded(course, grade, tmp_path):
     (course / "deadlines.toml").write_text(RULES)
-    grade(one(SLIP), "--roster", table(tmp_path, worksheet({11: (SUBMITTED, ON_TIME)})))
+    grade(first := one(SLIP), "--roster", table(tmp_path, worksheet({11: (SUBMITTED, ON_TIME)})))
     fresh = "--template", table(tmp_path, worksheet({11: (SUBMITTED, LATE)}))
     lines, output = exported(course, "moodle", *fresh, exit_code=1)
     assert (lines, "has handed in again since" in output) == ([], True)
+    grade(first, "--times", fresh[1])  # the old download is not the new work
+    assert (exported(course, "moodle", *fresh, exit_code=1)[0], rows(course, "score")) == (
+        [],
+        [("6",)],
+    )
     grade(one(FINAL))
     assert [line["Grade"] for line in exported(course, "moodle", *fresh)[0]] == ["4"]
+
+
+def test_reopening_is_not_handing_in(course, grade, tmp_path):
+    (course / "deadlines.toml").write_text(RULES)
+    grade(one(FINAL), "--times", table(tmp_path, worksheet({11: (SUBMITTED, ON_TIME)})))
+    reopened = table(tmp_path, worksheet({11: ("Reopened", LATE)}))
+    lines, output = exported(course, "moodle", "--template", reopened)
+    assert ([line["Grade"] for line in lines], "is reopened" in output) == (["7"], True)
 
 
 def test_a_new_file_does_not_get_the_time_of_the_one_before(course, grade, tmp_path):
@@ -168,6 +181,7 @@ CHINESE = """識別碼,全名,電子郵件信箱,狀態,成績,最高成績,成�
         (ENGLISH, False),
         (f"Week 1\n\n{ENGLISH}Total,3", False),
         (GERMAN, False),
+        (GERMAN.replace("ID;", "Identifiant;"), False),
         (CHINESE, False),
         (CHINESE, True),
     ],
