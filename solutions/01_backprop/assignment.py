@@ -299,5 +299,5 @@ for scale, start in [(0.5, 0.0), (1.5, 0.0), (1.5, 0.5)]:
 # ## Before you hand in
 #
 # Restart the kernel and run all cells, or run `seqbook check 01_backprop.ipynb` in a terminal. Hand
-# in this notebook alone. It is graded on the checks that you see and on fresh inputs of the same
-# kind.
+# in this notebook, with any files of yours that it uses. It is graded on the checks that you see
+# and on fresh inputs of the same kind.

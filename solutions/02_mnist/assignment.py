@@ -304,4 +304,5 @@ for shift in (0, 2, 3, 4, 6):
 # ## Before you hand in
 #
 # Restart the kernel and run all cells, or run `seqbook check 02_mnist.ipynb` in a terminal. Hand in
-# this notebook alone. It is graded on the checks that you see and on fresh inputs of the same kind.
+# this notebook, with any files of yours that it uses. It is graded on the checks that you see and
+# on fresh inputs of the same kind.

@@ -317,5 +317,5 @@ for word in ["monday", "three", "would", "rose", "buy", "higher"]:
 # ## Before you hand in
 #
 # Restart the kernel and run all cells, or run `seqbook check 03_word2vec.ipynb` in a terminal. Hand
-# in this notebook alone. It is graded on the checks that you see and on fresh inputs of the same
-# kind.
+# in this notebook, with any files of yours that it uses. It is graded on the checks that you see
+# and on fresh inputs of the same kind.

@@ -292,4 +292,5 @@ for w_h, alpha in [(1.5, 1.0), (0.5, 1.0), (0.5, 0.1)]:
 # ## Before you hand in
 #
 # Restart the kernel and run all cells, or run `seqbook check 04_rnn.ipynb` in a terminal. Hand in
-# this notebook alone. It is graded on the checks that you see and on fresh inputs of the same kind.
+# this notebook, with any files of yours that it uses. It is graded on the checks that you see and
+# on fresh inputs of the same kind.

@@ -294,4 +294,5 @@ for name, (forget, noise_input) in settings.items():
 # ## Before you hand in
 #
 # Restart the kernel and run all cells, or run `seqbook check 05_lstm.ipynb` in a terminal. Hand in
-# this notebook alone. It is graded on the checks that you see and on fresh inputs of the same kind.
+# this notebook, with any files of yours that it uses. It is graded on the checks that you see and
+# on fresh inputs of the same kind.

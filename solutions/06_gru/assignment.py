@@ -280,4 +280,5 @@ print(f"GRU minus LSTM: {difference:.2f}, with a standard error of {error:.2f}")
 # ## Before you hand in
 #
 # Restart the kernel and run all cells, or run `seqbook check 06_gru.ipynb` in a terminal. Hand in
-# this notebook alone. It is graded on the checks that you see and on fresh inputs of the same kind.
+# this notebook, with any files of yours that it uses. It is graded on the checks that you see and
+# on fresh inputs of the same kind.

@@ -333,5 +333,6 @@ for sentence in finish_sentences(model, prompt, choose, corpus.ids["<eos>"], lim
 # %% [markdown]
 # ## Before you hand in
 #
-# Restart the kernel and run all cells, or run `seqbook check 07_generation.ipynb` in a terminal. Hand in
-# this notebook alone. It is graded on the checks that you see and on fresh inputs of the same kind.
+# Restart the kernel and run all cells, or run `seqbook check 07_generation.ipynb` in a terminal.
+# Hand in this notebook, with any files of yours that it uses. It is graded on the checks that you
+# see and on fresh inputs of the same kind.

@@ -298,5 +298,5 @@ for borrows in (0, 1):
 # ## Before you hand in
 #
 # Restart the kernel and run all cells, or run `seqbook check 08_addition.ipynb` in a terminal. Hand
-# in this notebook alone. It is graded on the checks that you see and on fresh inputs of the same
-# kind.
+# in this notebook, with any files of yours that it uses. It is graded on the checks that you see
+# and on fresh inputs of the same kind.

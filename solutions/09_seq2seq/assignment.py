@@ -350,5 +350,6 @@ for row, ids in enumerate(complete_prefixes(sorter, source, prefixes, limit=12))
 # %% [markdown]
 # ## Before you hand in
 #
-# Restart the kernel and run all cells, or run `seqbook check 09_seq2seq.ipynb` in a terminal. Hand in
-# this notebook alone. It is graded on the checks that you see and on fresh inputs of the same kind.
+# Restart the kernel and run all cells, or run `seqbook check 09_seq2seq.ipynb` in a terminal. Hand
+# in this notebook, with any files of yours that it uses. It is graded on the checks that you see
+# and on fresh inputs of the same kind.

@@ -337,5 +337,6 @@ plots.show("The attention weights of your model for one test date.")
 # %% [markdown]
 # ## Before you hand in
 #
-# Restart the kernel and run all cells, or run `seqbook check 10_attention.ipynb` in a terminal. Hand in
-# this notebook alone. It is graded on the checks that you see and on fresh inputs of the same kind.
+# Restart the kernel and run all cells, or run `seqbook check 10_attention.ipynb` in a terminal.
+# Hand in this notebook, with any files of yours that it uses. It is graded on the checks that you
+# see and on fresh inputs of the same kind.

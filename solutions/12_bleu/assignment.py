@@ -370,4 +370,5 @@ print(f"p = {swap_test(likeliest, consensus, torch.rand(1000, len(rows)) < 0.5, 
 # ## Before you hand in
 #
 # Restart the kernel and run all cells, or run `seqbook check 12_bleu.ipynb` in a terminal. Hand in
-# this notebook alone. It is graded on the checks that you see and on fresh inputs of the same kind.
+# this notebook, with any files of yours that it uses. It is graded on the checks that you see and
+# on fresh inputs of the same kind.

@@ -393,5 +393,6 @@ plots.show("The training loss of your model with one stack, at each step.")
 # %% [markdown]
 # ## Before you hand in
 #
-# Restart the kernel and run all cells, or run `seqbook check 13_transformer.ipynb` in a terminal. Hand in
-# this notebook alone. It is graded on the checks that you see and on fresh inputs of the same kind.
+# Restart the kernel and run all cells, or run `seqbook check 13_transformer.ipynb` in a terminal.
+# Hand in this notebook, with any files of yours that it uses. It is graded on the checks that you
+# see and on fresh inputs of the same kind.

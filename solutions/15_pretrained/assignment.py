@@ -362,5 +362,6 @@ for text, (news, talk) in zip(own, chances.tolist(), strict=True):
 # %% [markdown]
 # ## Before you hand in
 #
-# Restart the kernel and run all cells, or run `seqbook check 15_pretrained.ipynb` in a terminal. Hand in
-# this notebook alone. It is graded on the checks that you see and on fresh inputs of the same kind.
+# Restart the kernel and run all cells, or run `seqbook check 15_pretrained.ipynb` in a terminal.
+# Hand in this notebook, with any files of yours that it uses. It is graded on the checks that you
+# see and on fresh inputs of the same kind.

@@ -1,6 +1,7 @@
 """Gives the grader isolated workers, or says why this machine cannot."""
 
 import contextlib
+import functools
 import socket
 import subprocess
 import sys
@@ -74,6 +75,7 @@ def _end(processes: list[psutil.Process]) -> None:
                 time.sleep(0.002)
 
 
+@functools.cache
 def require_isolation() -> None:
     """Tries it out, so that `grade` can refuse before it changes anything."""
     if sys.platform != "linux":

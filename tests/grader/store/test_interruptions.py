@@ -59,19 +59,15 @@ def test_a_disk_that_fills_at_any_write_loses_nothing(course, grade, tmp_path):
     second = hand_in(tmp_path / "second", SECOND)
     for allowed in itertools.count():
         copy, disk = shutil.copytree(course, tmp_path / str(allowed)), FullDisk(allowed)
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(
-                "grader.running.runner.require_isolation", lambda: None
-            )  # only to save time
-            with pytest.MonkeyPatch.context() as full:
-                full.setattr(Path, "write_bytes", lambda *a, disk=disk: disk.write_bytes(*a))
-                full.setattr(Gradebook, "transaction", disk.transaction())
-                broken = seqbook("grade", second, "--course", copy)
-            if broken.exit_code == 0:
-                break
-            assert broken.exit_code == 2
-            assert "No space left" in broken.output or "disk is full" in broken.output
-            assert seqbook("grade", second, "--course", copy).exit_code == 0
+        with pytest.MonkeyPatch.context() as full:
+            full.setattr(Path, "write_bytes", lambda *a, disk=disk: disk.write_bytes(*a))
+            full.setattr(Gradebook, "transaction", disk.transaction())
+            broken = seqbook("grade", second, "--course", copy)
+        if broken.exit_code == 0:
+            break
+        assert broken.exit_code == 2
+        assert "No space left" in broken.output or "disk is full" in broken.output
+        assert seqbook("grade", second, "--course", copy).exit_code == 0
         assert {s: (r["auto_score"], r["score"]) for s, r in grades(copy).items()} == EXPECTED
         assert "For same-answer" in feedback(copy, "same-answer")
         assert (
