@@ -797,7 +797,7 @@ for text, reference in sorted(hard, key=lambda pair: len(pair[0]))[:5]:
 
 # %% [markdown]
 # Being able to read a word is not the same as knowing it. A compound with a familiar part can come through: "Menschenmasse", a mass of people, begins with the piece for "people". But the letters of "Murmeln" say nothing about marbles, and when this half-trained model is lost
-# it may repeat a piece or two until the search stops it. We have cut such lines short.
+# it may repeat a piece, or make up a word.
 #
 # ### What the heads do
 #
