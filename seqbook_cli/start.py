@@ -42,7 +42,9 @@ def _report(changes: Changes, folder: Path) -> None:
         for name in changes.held_back
     }
     if newer:
-        _list("The course has newer versions of these, in which you may have worked:", sorted(newer))
+        _list(
+            "The course has newer versions of these, in which you may have worked:", sorted(newer)
+        )
         print("Yours go on working, and each assignment keeps the checks that it came with.")
         print("For a newer one, rename the chapter or the assignment's folder, and start again.")
     print("To see what to do next, run `seqbook check` in that folder.")

@@ -41,21 +41,26 @@ class ClassTables:
         say: Callable[[str], None],
     ) -> None:
         self.kept, self._named, self._deadlines, self._say = kept, named, deadlines, say
-        self._read: dict[str, Roster] = {}
+        self._read: list[tuple[Table, Roster]] = []
+        self._class_list: ClassList | None = None
         self.roster = self.read(roster) if roster else None
         if self.roster and self.roster.one_off and not self._kept_as(self.roster):
             self.kept.append(KeptTable(table=self.roster.columns.table))
 
     def read(self, table: Table) -> Roster:
-        if (key := table.model_dump_json()) not in self._read:
-            self._read[key] = read_roster(table, self._named)
-        return self._read[key]
+        if not (found := [roster for known, roster in self._read if known == table]):
+            self._read.append((table, roster := read_roster(table, self._named)))
+            return roster
+        return found[0]
 
     def class_list(self) -> ClassList:
-        worksheets = {name: self._merged(name) for name in {k.assignment for k in self.kept} - {""}}
-        enrolling = [self.read(each.table) for each in self.kept if each.enrols]
-        earlier = [self.read(each.table) for each in self.kept]
-        return ClassList(self.roster, enrolling, worksheets, earlier)
+        if not self._class_list:
+            names = {each.assignment for each in self.kept} - {""}
+            worksheets = {name: self._merged(name) for name in names}
+            enrolling = [self.read(each.table) for each in self.kept if each.enrols]
+            earlier = [self.read(each.table) for each in self.kept]
+            self._class_list = ClassList(self.roster, enrolling, worksheets, earlier)
+        return self._class_list
 
     def last_worksheet(self, assignment: str) -> Roster | None:
         theirs = [each for each in self.kept if each.assignment == assignment]
@@ -63,7 +68,7 @@ class ClassTables:
 
     def enrol(self, new: Roster) -> bool:
         """Whether it replaces the roster. Another assignment's worksheet only adds to it."""
-        old = self.roster
+        old, self._class_list = self.roster, None
         if old and new.one_off and not (old.one_off and _numbers(old) & _numbers(new)):
             self.keep(new).enrols = True
             return False
@@ -103,7 +108,7 @@ class ClassTables:
         """Keeps it for the one assignment that it fits, which it returns if there is one."""
         if len(names := self.assignments_of(sheet, works, or_others)) != 1:
             return ""
-        kept, name = self.keep(sheet), min(names)
+        kept, name, self._class_list = self.keep(sheet), min(names), None
         if kept.assignment in ("", name):
             self.kept.remove(kept)
         kept = KeptTable(table=kept.table, assignment=name, enrols=kept.enrols)

@@ -137,5 +137,6 @@ class Collector:
         return self._score([entry.submission])[0]
 
     def _keep(self, work: Submission, by_hand: bool) -> None:
-        work = resubmission.succeeding(work, self._space.work(work.key), by_hand)
-        self._space.put(submitted.keep(self._space.folder, work, self._space.cache))
+        space, old = self._space, self._space.work(work.key)
+        work = resubmission.succeeding(work, old, by_hand)
+        space.put(submitted.keep(space.folder, work, space.cache))

@@ -5,6 +5,7 @@ from collections.abc import Generator, Iterator
 from dataclasses import replace
 
 from grader.installation import installation_digest
+from grader.pipeline.publishing import prepare_pages
 from grader.pipeline.workspace import Workspace
 from grader.records import Key, Run, Submission, points_of
 from grader.running.runner import Failure, Job, Runner, failure
@@ -130,5 +131,6 @@ class Grader:
             )
             outdated = run.changed_since(entry.run) if entry.run else set()
             entry = replace(entry, run=run, failure="")
+            prepare_pages(space, result)
         space.gradebook.put_run(work.key, entry.run, entry.failure, outdated)
         space.entries[work.key] = entry

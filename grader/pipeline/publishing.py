@@ -10,13 +10,14 @@ from grader.pipeline.workspace import Workspace
 from grader.records import EXCHANGE_FILES, TIMESTAMP, Entry, Grade, Submission
 from grader.reports.autograded import autograded_notebook
 from grader.reports.class_report import class_report, skeletons_of, summarise
-from grader.reports.feedback import feedback_page
+from grader.reports.feedback import feedback_page, highlighted_answers
 from grader.reports.grades import Grades
 from grader.reports.spreadsheet import grade_rows
 from grader.store.state import GRADES_FILE, LEFTOVERS, SCORES
 from grader.students.tables import as_csv
 from seqbook.digests import short_digest
 from seqbook.errors import SeqbookError
+from seqbook.running.result import Result
 
 _UNCOLLECTED = "Its folder in submitted/ is new or has changed. Run seqbook grade."
 _UNMARKED = " before marking"
@@ -90,6 +91,12 @@ def publish(space: Workspace) -> tuple[list[Grade], list[str], list[str]]:
     return grades, moved, warnings
 
 
+def prepare_pages(space: Workspace, result: Result) -> None:
+    """Their slow part, which can be done while other notebooks are still running."""
+    highlighted_answers(result, space.cache)
+    skeletons_of(result, space.cache)
+
+
 def _in_words(grade: Grade) -> str:
     """Empty while the work waits to be run."""
     if grade.score is not None:
@@ -107,10 +114,8 @@ def _write_pages(
     folder, recording, result = space.folder, space.recording(grade.assignment), grade.result
     content = recording.source_digest, result and short_digest(result.model_dump_json().encode())
     page = folder.student_file("feedback", grade.student, grade.assignment, ".html")
-    if _write(
-        space, page, (*content, grade, grade.points), partial(feedback_page, grade, recording)
-    ):
-        skeletons_of(grade, space.cache)  # for the class report, while the tokens are at hand
+    facts = *content, grade, grade.points
+    _write(space, page, facts, partial(feedback_page, grade, recording, space.cache))
     if result:
         _write(
             space,
@@ -138,14 +143,13 @@ def _write_exchange_files(space: Workspace, grades: list[Grade]) -> None:
             folder.write_generated(page.with_name(name), content)
 
 
-def _write(space: Workspace, path: Path, facts: object, make: Callable[[], str]) -> bool:
+def _write(space: Workspace, path: Path, facts: object, make: Callable[[], str]) -> None:
     """Unless the file is, byte for byte, what the same facts gave before."""
     key = path.suffix, facts
     if path.is_file() and short_digest(path.read_bytes()) == space.cache.get(str, key):
-        return False
+        return
     space.folder.write_generated(path, content := make().encode())
     space.cache.put(str, key, short_digest(content))
-    return True
 
 
 def _write_grades(space: Workspace, content: bytes) -> None:

@@ -9,6 +9,7 @@ from grader.records import Grade, Leftovers
 from grader.reports.pages import render
 from grader.reports.similarity import Answers, Comparison, Likeness, skeletons
 from seqbook.checks.recording import Exercise, Recording
+from seqbook.running.result import Result
 
 _STRUGGLING = 0.4  # of the exercises' points
 _BANDS = 10
@@ -53,9 +54,8 @@ def class_report(summaries: list[Summary], leftovers: Leftovers, warnings: list[
     return render("report.html", summaries=summaries[::-1], leftovers=leftovers, warnings=warnings)
 
 
-def skeletons_of(grade: Grade, cache: Cache) -> Answers:
-    answers = grade.result.answers if grade.result else {}
-    return _skeletons({name: answer.code for name, answer in answers.items()}, cache)
+def skeletons_of(result: Result, cache: Cache) -> Answers:
+    return _skeletons({name: answer.code for name, answer in result.answers.items()}, cache)
 
 
 def _skeletons(answers: Answers, cache: Cache) -> Answers:
@@ -68,7 +68,11 @@ def summarise(
     scored = [row for row in rows if row.result]
     # A group's members are alike with good reason, so one stands for them all.
     authors = {row.group or row.student: row for row in reversed(scored)}
-    answers = {row.student: skeletons_of(row, cache) for row in reversed(authors.values())}
+    answers = {
+        row.student: skeletons_of(row.result, cache)
+        for row in reversed(authors.values())
+        if row.result
+    }
     stubs = {exercise.name: exercise.stub for exercise in recording.exercises}
     likeness = Comparison(answers, _skeletons(references, cache), _skeletons(stubs, cache))
     return Summary(

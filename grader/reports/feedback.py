@@ -4,10 +4,12 @@ import json
 import textwrap
 from dataclasses import dataclass, replace
 
+from grader.cache import Cache
 from grader.records import Grade, Points
-from grader.reports.pages import number, render
+from grader.reports.pages import highlighted, number, render
 from seqbook.checks.recording import Recording
 from seqbook.messages import message
+from seqbook.running.result import Result
 
 
 @dataclass(frozen=True)
@@ -26,10 +28,25 @@ class Section:
     answer: str = ""
 
 
-def feedback_page(grade: Grade, recording: Recording) -> str:
-    notes = [note.render() for note in grade.result.notes] if grade.result else []
-    parts = {"headline": _headline(grade), "sections": _sections(grade, recording), "notes": notes}
-    return render("feedback.html", title=recording.title, grade=grade, **parts)
+def feedback_page(grade: Grade, recording: Recording, cache: Cache) -> str:
+    result = grade.result or Result()
+    return render(
+        "feedback.html",
+        title=recording.title,
+        grade=grade,
+        headline=_headline(grade),
+        sections=_sections(grade, recording),
+        code=highlighted_answers(result, cache),
+        notes=[note.render() for note in result.notes],
+    )
+
+
+def highlighted_answers(result: Result, cache: Cache) -> dict[str, str]:
+    """As HTML. It is most of a page's cost, and a new mark does not change it."""
+    code = {name: answer.code for name, answer in result.answers.items()}
+    return cache.cached(
+        dict[str, str], ("html", code), lambda: {n: highlighted(c) for n, c in code.items()}
+    )
 
 
 def feedback_notebook(grade: Grade, recording: Recording) -> str:

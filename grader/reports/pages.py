@@ -36,8 +36,8 @@ def _rendered(markdown: str) -> Markup:
     return Markup(_MARKDOWN.render(markdown[:_MOST_CHARACTERS]))
 
 
-def _highlighted(code: str) -> Markup:
-    return Markup(pygments.format(tokens_of(code), _FORMATTER))
+def highlighted(code: str) -> str:
+    return pygments.format(tokens_of(code), _FORMATTER)
 
 
 _TEMPLATES = jinja2.Environment(
@@ -49,7 +49,6 @@ _TEMPLATES = jinja2.Environment(
 )
 _TEMPLATES.filters |= {
     "code_spans": _with_code_spans,
-    "highlighted": _highlighted,
     "rendered": _rendered,
     "number": number,
 }

@@ -41,6 +41,7 @@ class Folder:
         self.cache = root / ".cache.db"
         self.solutions = root / "solutions"
         self.submitted = root / "submitted"
+        self.real_submitted = self.submitted.resolve()
 
     def read_format(self) -> int | None:
         """None if the file that says so is damaged."""

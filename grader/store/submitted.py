@@ -39,7 +39,7 @@ def keep(folder: Folder, work: Submission, cache: Cache) -> Submission:
 
 def _place_in_submitted(folder: Folder, work: Submission, source: str) -> str:
     """Empty for a file from elsewhere, and for one that would go with another student's work."""
-    path, submitted = Path(source).resolve(), folder.submitted.resolve()
+    path, submitted = Path(source).resolve(), folder.real_submitted
     parts = path.relative_to(submitted).parts if path.is_relative_to(submitted) else ()
     is_anothers = parts[1:2] == (work.assignment,) and parts[0] != work.student
     return "/".join(["submitted", *parts]) if parts and not is_anothers else ""

@@ -4,7 +4,7 @@ import re
 import tomllib
 import unicodedata
 from collections.abc import Collection
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from grader.students.tables import Table
@@ -19,6 +19,7 @@ _HEADER_WITHIN = 30  # rows, of which the others may be a title
 Named = Collection[tuple[str, str]]
 
 
+@lru_cache(maxsize=2**16)
 def plain(text: str) -> str:
     """Only the letters and digits, without case or accents."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text.casefold())))

@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import lru_cache
 
 from grader.records import Receipt, Student, Submission
 from grader.students.columns import IDENTIFYING, NAMING, Columns, known_headers, plain
@@ -21,37 +22,41 @@ class Roster:
         self.students, self.columns, self.name = students, columns, columns.table.name
         # The LMS that wrote the table, and whether it is of one assignment, as its numbers are.
         self.lms, self.one_off = lms, one_off
-        self._by_key = _index(students, lambda student: student.keys)
-        self._by_number = _index(students, lambda student: map(_without_zeros, student.keys))
-        self._by_name = _index(students, lambda student: spellings(student.name))
-        self._by_lms_id = _index(students, lambda student: [student.lms_id])
-        self._by_group = _index(students, lambda student: [plain(student.group)])
+        self._indexes: dict[Callable[[Student], Iterable[str]], dict[str, list[Student]]] = {}
+
+    def _look_up(
+        self, by: Callable[[Student], Iterable[str]], keys: Iterable[str]
+    ) -> list[Student]:
+        if by not in self._indexes:
+            index = self._indexes[by] = defaultdict[str, list[Student]](list)
+            for student in self.students:
+                for key in set(by(student)) - {""}:
+                    index[key].append(student)
+        return list(dict.fromkeys(each for key in keys for each in self._indexes[by].get(key, [])))
 
     def keyed(self, keys: Iterable[str]) -> list[Student]:
         """A spreadsheet may have dropped the zeros with which an id begins."""
         wanted = [key.casefold() for key in keys if key]
-        return _look_up(self._by_key, wanted) or _look_up(
-            self._by_number, map(_without_zeros, wanted)
-        )
+        return self._look_up(_keys, wanted) or self._look_up(_numbers, map(_without_zeros, wanted))
 
     def named(self, name: str) -> list[Student]:
-        return _look_up(self._by_name, sorted(spellings(name)))
+        return self._look_up(_names, sorted(spellings(name)))
 
     def members(self, student: str, receipt: Receipt) -> list[Student]:
         """Of the group whose name the work was handed in under. A person's name comes first."""
         name = receipt.name or student
         if self.named(name) or (not receipt.private_key and self.keyed([student])):
             return []
-        return _look_up(self._by_group, [plain(name)]) or _look_up(
-            self._by_group, [plain(name.partition(" - ")[0])]
+        return self._look_up(_group, [plain(name)]) or self._look_up(
+            _group, [plain(name.partition(" - ")[0])]
         )
 
     def find(self, student: str, receipt: Receipt) -> list[Student]:
         """Who this could be. Names are used only where no id settles it."""
         named = self.named(receipt.name or student)
         if receipt.lms and receipt.lms == self.lms:
-            numbered = _look_up(self._by_lms_id, [receipt.key])
-            if self.one_off and self._by_group:  # the number may be a group's
+            numbered = self._look_up(_lms_id, [receipt.key])
+            if self.one_off and "group" in self.columns.places:  # the number may be a group's
                 return [each for each in numbered if plain(each.name) in plain(receipt.name)]
             return numbered
         if receipt.one_off:
@@ -133,25 +138,32 @@ def without_totals(table: Table) -> Table:
     return Table(name=table.name, rows=rows)
 
 
-def spellings(name: str) -> set[str]:
+@lru_cache(maxsize=2**14)
+def spellings(name: str) -> frozenset[str]:
     """With the family name first or last. Canvas runs the words together."""
     words = [word for word in map(plain, re.split(r"[\s,_]+", name)) if word]
-    return {"".join(words[start:] + words[:start]) for start in range(len(words))}
+    return frozenset("".join(words[start:] + words[:start]) for start in range(len(words)))
 
 
 def _without_zeros(key: str) -> str:
     return key.lstrip("0") if key.isdigit() else key
 
 
-def _index(
-    students: list[Student], keys_of: Callable[[Student], Iterable[str]]
-) -> dict[str, list[Student]]:
-    index = defaultdict(list)
-    for student in students:
-        for key in set(keys_of(student)) - {""}:
-            index[key].append(student)
-    return dict(index)
+def _keys(student: Student) -> Iterable[str]:
+    return student.keys
 
 
-def _look_up(index: dict[str, list[Student]], keys: Iterable[str]) -> list[Student]:
-    return list(dict.fromkeys(student for key in keys for student in index.get(key, [])))
+def _numbers(student: Student) -> Iterable[str]:
+    return map(_without_zeros, student.keys)
+
+
+def _names(student: Student) -> Iterable[str]:
+    return spellings(student.name)
+
+
+def _lms_id(student: Student) -> Iterable[str]:
+    return [student.lms_id]
+
+
+def _group(student: Student) -> Iterable[str]:
+    return [plain(student.group)]

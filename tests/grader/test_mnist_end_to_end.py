@@ -56,6 +56,7 @@ def test_seqbook_grade(graded):
     assert "transposed" in feedback(graded, "transposed", NAME).partition("confusion_matrix")[2]
 
 
+@pytest.mark.kernel
 def test_stock_nbgrader_works_on_the_same_folder_and_agrees(graded, tmp_path):
     course = shutil.copytree(graded, tmp_path / "course")
     nbgrader(course, "generate_feedback", NAME, "--force", "--student", "transposed")

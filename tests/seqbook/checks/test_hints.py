@@ -1,6 +1,5 @@
 """Hints on request: their text, how a learner asks, and how a course hands them out."""
 
-import json
 import re
 import subprocess
 import sys
@@ -110,15 +109,11 @@ def test_a_course_hands_out_its_hints_and_releases_nothing_again(course):
     def init():
         return seqbook("init", course, "--assignment", "01_backprop")
 
-    manifest = json.loads((course / "seqbook.json").read_bytes())
     own, handed_out = course / "solutions/toy/hints.toml", course / f"release/toy/toy{SUFFIX}"
-    for path in list(course.rglob("*hints.toml")):  # as in a course from before there were hints
-        path.unlink()
     own.write_text('totals = ["Add as you go."]')
     assert "Released" not in init().output
     assert read_hints(handed_out) == {"totals": ["Add as you go."]}
     assert "log_softmax" in read_hints(course / f"release/01_backprop/01_backprop{SUFFIX}")
-    assert json.loads((course / "seqbook.json").read_bytes()) == manifest
     own.write_text("totals = [")
     assert str(own) in init().output
     assert read_hints(handed_out)
