@@ -48,10 +48,8 @@ def work_out_grades(space: Workspace, as_last_run: bool = False) -> tuple[list[G
 def note_marked_scores(space: Workspace) -> None:
     """For marks given since the last report, so that a change is told from the right score."""
     scores = {(s, name): score for s, name, score in space.gradebook.state(SCORES)}
-    if any(
-        entry.marks and scores.get(key, "").endswith(_UNMARKED)
-        for key, entry in space.entries.items()
-    ):
+    unmarked = {name for (_, name), score in scores.items() if score.endswith(_UNMARKED)}
+    if any(entry.marks and name in unmarked for (_, name), entry in space.entries.items()):
         with contextlib.suppress(SeqbookError, OSError):  # the command itself meets and reports it
             for grade in work_out_grades(space, as_last_run=True)[0]:
                 if scores.get(key := (grade.student, grade.assignment), "").endswith(_UNMARKED):

@@ -49,7 +49,7 @@ def scored(
         points=points,
         result=result,
         doubts=tuple(
-            f"{name} passes in the saved notebook, but not here. {why.render()}"
+            f"`{name}` passes in the saved notebook, but not here. {why.render()}"
             for name, why in result.unrepeated.items()
             if entry.marks.get(name, ManualMark()).score is None
         ),
