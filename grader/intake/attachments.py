@@ -10,7 +10,7 @@ from grader.students.times import read_time
 from seqbook.digests import short_digest
 from seqbook.errors import SeqbookError
 from seqbook.running.files import files_for
-from seqbook.running.notebooks import read_notebook
+from seqbook.running.notebooks import Notebook, read_notebook
 
 _WRITTEN = {".pdf", ".doc", ".docx", ".odt", ".rtf", ".pages"}
 # These hold an answer less often, and count only if they go with the notebook.
@@ -26,7 +26,9 @@ def with_attachments(
     others = _by_path(work, files)
     if not others or work.problem:
         return work, set()
-    chosen = _chosen(work, others)
+    notebook = read_notebook(Path(work.notebook))
+    code = "\n".join(cell.source for cell in notebook.cells if cell.is_code)
+    chosen = _chosen(work, notebook, code, others)
     found = {
         n: file for n in _storable(chosen) if (file := download.unpacked(others[chosen[n]][1]))
     }
@@ -34,7 +36,11 @@ def with_attachments(
     work = work.but(
         files={name: str(file) for name, file in found.items()},
         files_digest=short_digest(repr(sorted(digests.items())).encode()) if digests else "",
-        documents={name: digest for name, digest in digests.items() if _is_document(name)},
+        documents={
+            name: digest
+            for name, digest in digests.items()
+            if _is_document(name) or (not work.wrote and _is_note(name, found[name], code))
+        },
     )
     later = {n: r for n in found if (r := others[chosen[n]][0]).attempt > work.receipt.attempt}
     if needed := [receipt for name, receipt in later.items() if not _is_document(name)]:
@@ -49,17 +55,15 @@ def with_attachments(
     return work, {others[chosen[name]][1].label for name in found}
 
 
-def _chosen(work: Submission, others: dict[str, tuple[Receipt, Upload]]) -> dict[str, str]:
+def _chosen(
+    work: Submission, notebook: Notebook, code: str, others: dict[str, tuple[Receipt, Upload]]
+) -> dict[str, str]:
     """Their paths as they were handed in, by their paths from the notebook."""
-    notebook, sizes = (
-        read_notebook(Path(work.notebook)),
-        {p: u.size for p, (_, u) in others.items()},
-    )
+    sizes = {path: upload.size for path, (_, upload) in others.items()}
     chosen = files_for(notebook, work.file, sizes)
     far = [p for p in sizes if _suffix(p) in _WRITTEN and sizes[p] < _MOST_DOCUMENT_BYTES]
     for path in [path for path in far if path not in chosen.values()][:_MOST_DOCUMENTS]:
         chosen.setdefault(PurePosixPath(path).name, path)
-    code = "\n".join(cell.source for cell in notebook.cells if cell.is_code)
 
     def counts(name: str, path: str) -> bool:
         if name in EXCHANGE_FILES:
@@ -110,6 +114,13 @@ def _storable(names: dict[str, str]) -> list[str]:
 
 def _is_document(name: str) -> bool:
     return _suffix(name) in _WRITTEN | _MAY_BE_WRITTEN and name != "requirements.txt"
+
+
+def _is_note(name: str, file: Path, code: str) -> bool:
+    """A script that the notebook does not use, and that has comments, may be there to be read."""
+    module = name.removesuffix(".py").partition("-")[0]  # an LMS may have numbered it
+    is_unused = _suffix(name) == ".py" and "/" not in name and module not in code
+    return is_unused and any(mark in file.read_bytes() for mark in (b"#", b'"""'))
 
 
 def _suffix(path: str) -> str:

@@ -10,6 +10,7 @@ from grader.lms import SYSTEMS
 from grader.lms.base import Claim, Listing
 from grader.records import Receipt, usable_id
 from grader.students.roster import Roster
+from seqbook.running.notebooks import is_litter
 
 # One student's files, with names that start below their own folder.
 Files = list[tuple[Receipt, Upload]]
@@ -85,7 +86,7 @@ class Owners:
 def _by_entry(uploads: list[Upload]) -> dict[str, list[Upload]]:
     entries: dict[str, list[Upload]] = defaultdict(list)
     for upload in uploads:
-        if upload.parts[0]:
+        if upload.parts[0] and not is_litter(upload.parts[0]):
             entries[upload.parts[0]].append(upload)
     return entries
 

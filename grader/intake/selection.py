@@ -63,12 +63,16 @@ class Selection:
             f"{student}/{upload.label}"
             for student, uploads in files.items()
             for _, upload in uploads
-            if upload.parts[-1] and (student, upload.label) not in used
+            if upload.parts[-1] and not upload.is_hidden and (student, upload.label) not in used
         ]
-        return [self._best(group, scores) for group in groups]
+        strays = defaultdict(list)
+        for work in (work for work in found if not (work.assignment or work.problem)):
+            strays[work.student].append(work)
+        return [self._best(group, scores, strays[group[0].student]) for group in groups]
 
     def _notebooks(self, student: str, files: Files, fallback: str | None) -> list[Submission]:
         """Or one entry that says what the student handed in instead."""
+        files = [(receipt, upload) for receipt, upload in files if not upload.is_hidden]
         found = [
             work
             for receipt, upload in files
@@ -168,7 +172,9 @@ class Selection:
             )
         return []
 
-    def _best(self, group: list[Submission], scores: dict[int, float]) -> Submission:
+    def _best(
+        self, group: list[Submission], scores: dict[int, float], strays: list[Submission]
+    ) -> Submission:
         """The first of equals, which is the one of highest rank."""
         best = max(group, key=lambda work: scores.get(id(work), -1))
         for other in (other for other in group if other is not best):
@@ -178,12 +184,11 @@ class Selection:
             elif scores.get(id(other), float("inf")) < scores.get(id(best), 0):
                 why += ", since it scores higher"
             self._leftovers.passed_over.append(f"{other.title}: {why}")
-        if written := next(
-            (w for w in group if w.wrote and not best.wrote and best.attempted), None
-        ):
-            name = f"other-notebook-{written.notebook_digest[:8]}.ipynb"
-            documents = best.documents | {name: written.notebook_digest}
-            best = best.but(files=best.files | {name: written.notebook}, documents=documents)
+        others = [w for w in [*(w for w in group if w.wrote), *strays] if w.file != best.file]
+        for other in others[:_MOST_FILES] if best.attempted and not best.wrote else []:
+            name = f"other-notebook-{other.notebook_digest[:8]}.ipynb"  # it may have the answer
+            documents = best.documents | {name: other.notebook_digest}
+            best = best.but(files=best.files | {name: other.notebook}, documents=documents)
         times = [w.receipt.handed_in for w in group if w.version == best.version != ""]
         return best.but(handed_in=min(filter(None, times), default=best.receipt.handed_in))
 

@@ -26,6 +26,7 @@ MOST_NESTED_FILES = 50_000
 MOST_NESTED_GIGABYTES = 2
 MOST_DEPTH = 4
 
+_CLUTTER = {".DS_Store", ".git", ".ipynb_checkpoints", ".venv", ".conda", ".local", ".Trash"}
 _UTF8_FLAG = 0x800
 # What zipfile raises for a damaged, encrypted or strangely compressed member.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, ValueError)
@@ -44,6 +45,10 @@ class Upload:
     # Its own date, and that of the outermost file of the download that holds it.
     saved: float = 0.0
     arrived: float = 0.0
+
+    @property
+    def is_hidden(self) -> bool:
+        return any(map(is_litter, self.parts))
 
     @property
     def label(self) -> str:
@@ -71,7 +76,7 @@ class Download:
         place = place.absolute()
         if place.is_dir():
             # A link at the top is the instructor's. One further down may be a student's.
-            tops = _entries(place)
+            tops = [entry for entry in _entries(place) if not is_litter(entry.name)]
             return [file for t in tops for file in self._walk(t, (_text(t.name),), t.resolve())]
         if is_notebook(place.name):
             return [_on_disk((_text(place.name),), place)]
@@ -121,7 +126,7 @@ class Download:
                 yield from self._walk(entry, (*parts, _text(entry.name)), top)
         elif not path.is_file():
             yield Upload(parts, problem=f"{parts[-1]} is not an ordinary file.")
-        elif is_zip(path.name):
+        elif is_zip(path.name) and not any(map(is_litter, parts)):
             yield from self._nested(_on_disk(parts, path), path, depth=1)
         else:
             yield _on_disk(parts, path)
@@ -135,7 +140,7 @@ class Download:
             parts = (*above, *own)
             if member.is_dir():
                 yield Upload((*parts, ""))
-            elif not _is_wanted(own[-1]):
+            elif not _is_wanted(own[-1]) or any(map(is_litter, parts)):
                 yield Upload(parts, path, member, size=member.file_size)
             elif (file := self._unpack(archive, member, parts)).path and is_zip(own[-1]):
                 yield from self._nested(file, file.path, depth + 1)
@@ -189,8 +194,13 @@ def _on_disk(parts: tuple[str, ...], path: Path) -> Upload:
     return Upload(parts, path, size=facts.st_size, saved=facts.st_mtime, arrived=facts.st_mtime)
 
 
+def _is_clutter(name: str) -> bool:
+    """Other hidden files are listed, since a notebook may read a `.env` of the student's."""
+    return is_litter(name) and (name in _CLUTTER or name.startswith("._") or name[0] != ".")
+
+
 def _entries(folder: Path) -> list[Path]:
-    return sorted(entry for entry in folder.iterdir() if not is_litter(entry.name))
+    return sorted(entry for entry in folder.iterdir() if not _is_clutter(entry.name))
 
 
 def _is_file_inside(link: Path, folder: Path) -> bool:
@@ -217,7 +227,7 @@ def _parts(member: zipfile.ZipInfo) -> tuple[str, ...]:
         with contextlib.suppress(UnicodeError):
             name = name.encode("cp437").decode()
     parts = tuple(part for part in re.split(r"[/\\]", name) if part not in ("", ".", ".."))
-    return () if any(map(is_litter, parts)) else parts
+    return () if any(map(_is_clutter, parts)) else parts
 
 
 def _saved(member: zipfile.ZipInfo) -> float:

@@ -136,7 +136,7 @@ def _by_id(export: Export, grades: list[Grade], column: str | None, first: Grade
     export.rows.append(["Points Possible", "", "", maximum])
     export.note(f"The scores are out of {maximum}. With --template they are scaled to fit.")
     export.note("Without --template, a student whom Canvas has excused gets their score too.")
-    # A roster whose id for a group's sender is Canvas's has Canvas's ids for the others too.
+    # A roster whose id for the member who uploaded is Canvas's has Canvas's ids for all.
     are_canvas_ids = any(grade.group and grade.roster_id == grade.receipt.key for grade in grades)
     for grade in grades:
         key = grade.roster_id if grade.group else grade.receipt.key

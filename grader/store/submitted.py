@@ -58,7 +58,7 @@ def load(folder: Folder, work: Submission) -> Notebook:
     if not path.is_file() or short_digest(path.read_bytes()) != work.notebook_digest:
         raise SeqbookError(f"{work.notebook} is not what was handed in. Grade the download again.")
     files = {name: (folder.root / place).read_bytes() for name, place in work.files.items()}
-    return replace(read_notebook(path), files=files)
+    return replace(read_notebook(path, work.file.rpartition("/")[2]), files=files)
 
 
 def changed_folders(

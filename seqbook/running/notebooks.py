@@ -39,6 +39,8 @@ class Notebook:
     files: dict[str, bytes] = field(default_factory=dict)
     # The exercises that pass in its saved output. Anyone can type that, so it earns nothing.
     saved_passes: frozenset[str] = frozenset()
+    # Its own name and content, if its code may look for them.
+    itself: tuple[str, bytes] | None = None
 
 
 def notebooks_under(folder: Path) -> list[Path]:
@@ -71,7 +73,7 @@ def read_notebook(path: Path, name: str = "") -> Notebook:
     """`name` is what messages call the file, if not its own name."""
     name = name or path.name
     try:
-        content = json.loads(readable_bytes(path, name))
+        content = json.loads(stored := readable_bytes(path, name))
     except (ValueError, RecursionError):
         problem = "is cut short or is not a notebook" if path.stat().st_size else "is empty"
         raise Unreadable(f"{name} {problem}.") from None
@@ -86,7 +88,9 @@ def read_notebook(path: Path, name: str = "") -> Notebook:
         if sum(len(cell.source) for cell in cells if cell.is_code) > MOST_CODE_CHARACTERS:
             raise Unreadable(f"{name} has more than {MOST_CODE_CHARACTERS:,} characters of code.")
         is_chapter = bool(_at(content, "metadata", "seqbook", "fingerprint"))
-        return Notebook(cells, is_chapter, saved_passes=_saved_passes(listed))
+        looks = any(cell.is_code and "ipynb" in cell.source for cell in cells)
+        itself = (name, stored) if looks else None
+        return Notebook(cells, is_chapter, saved_passes=_saved_passes(listed), itself=itself)
     except (LookupError, TypeError, AttributeError):
         raise Unreadable(f"{name} is JSON, but not a notebook.") from None
 

@@ -18,12 +18,16 @@ _PHRASE, _SENTENCE, _PARAGRAPH, _NEVER = 4, 8, 30, 10**9
 # Chinese, Japanese and Thai have no spaces, so two of their characters pass for a word.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]{{1,2}}|[^\s{_UNSPACED}]+")
-_LABELLED = re.compile(r"(?i)\W*(my.|written.)?(answer\w*|antwort|réponse|答案?|回答) *\d* *[:：=]")
+_LABELLED = re.compile(
+    r"(?i)\W*(my.|written.)?(answer\w*|antwort|réponse|答案?|回答)( to)? *(q\w*)? *\d* *[:：=]"
+)
 # Many times quicker than `tokenize`, and every notebook that is handed in comes by here.
 _STRING_OR_COMMENT = re.compile(r"""(?s)#[^\n]*|('{3}|"{3}|['"])(?:\\.|[^\\])*?\1""")
 _SHOWS = {"print", "display", "Markdown", "HTML", "Latex", "dedent", "fill"}
 _NOT_SHOWN = re.compile(r"(?s)<(style|script)\b.*?</\1>")
 _PICTURE = re.compile(r"""\bImage\((?:filename=|url=)?['"]([^'"]+)""")
+_DOCUMENTED = (ast.FunctionDef, ast.ClassDef)
+_RENDERS = re.compile(r"\b(Markdown|Latex|HTML)\(")
 _CODE = (ast.Call, ast.Assign, ast.AugAssign, ast.Import, ast.ImportFrom, ast.Return, ast.arguments)
 
 
@@ -54,6 +58,8 @@ def prose_in(source: str, given: Set[str], known: Set[str], is_given: bool, is_n
         is_enough = len(words_of(text)) >= fewest[2 if is_given or is_idle else is_near]
         if _LABELLED.match(text) or (is_enough and not _is_code(text)):
             found.append(text)
+    if is_near and not is_given and not found and _RENDERS.search(source):
+        found.append(source)  # its text is computed, so a marker must look at the notebook
     pictures = _PICTURE.findall(source) if is_near else []
     return "\n\n".join([*found, *(f"![](<{path}>)" for path in pictures)])
 
@@ -120,7 +126,8 @@ def _strings(node: ast.stmt) -> Iterator[_Text]:
         case _:
             for part in ast.walk(node):
                 if isinstance(part, ast.Constant) and isinstance(part.value, str):
-                    yield _Text(part.lineno, _literal(part), (_NEVER, _SENTENCE, _SENTENCE))
+                    anywhere = _PARAGRAPH if isinstance(node, _DOCUMENTED) else _NEVER
+                    yield _Text(part.lineno, _literal(part), (anywhere, _SENTENCE, _SENTENCE))
 
 
 def _literal(node: ast.expr) -> str:

@@ -37,7 +37,13 @@ def run_notebook(
     work = find_work(notebook, recording)
     steps = plan(notebook, work, recording) if work.attempted else []
     causes = Causes(work, steps)
-    with closing(Session(recording, without_strays(notebook), start)) as session:
+    files = without_strays(notebook)
+    if notebook.itself:  # also under the name that it had before an LMS or its author renamed it
+        name, content = notebook.itself
+        usual = f"{recording.assignment}.ipynb"
+        is_named = any(usual in cell.source for cell in notebook.cells if cell.is_code)
+        files = dict.fromkeys([name, usual] if is_named else [name], content) | files
+    with closing(Session(recording, files, start)) as session:
         tracks = _Run(notebook, session, causes, judging).through(steps)
     result = Result(written=work.written, pictures=work.pictures, notes=causes.notes())
     for track in tracks:

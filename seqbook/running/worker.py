@@ -4,6 +4,7 @@ It reads pickled requests, and writes one JSON reply a line. It is told no expec
 """
 
 import contextlib
+import importlib.util
 import json
 import os
 import pickle
@@ -13,7 +14,7 @@ import sysconfig
 import threading
 from pathlib import Path
 from time import monotonic
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 import seqbook.checks.notebook
 from seqbook.checks.observe import describe_error, load_probes, observe, reset_libraries
@@ -41,6 +42,7 @@ def _start(files: dict[str, bytes], setup: list[dict[str, Any]]) -> dict[str, An
     folder.mkdir(parents=True)
     os.chdir(folder)
     the_shell().user_ns["_dh"][:] = [folder]
+    _list_ipykernel()
     for statement in setup:  # before the student's files are there to get in its way
         if "raised" in (reply := _run(statement)):
             return reply
@@ -54,6 +56,14 @@ def _start(files: dict[str, bytes], setup: list[dict[str, Any]]) -> dict[str, An
     sys.path[:] = [*own, "", *(place for place in sys.path if place not in own)]
     sys.dont_write_bytecode = True  # it would be stale for a file that is rewritten at once
     return {}
+
+
+def _list_ipykernel() -> None:
+    """Code looks for it in `sys.modules` to tell Jupyter. It is slow, so it loads on first use."""
+    if "ipykernel" not in sys.modules and (spec := importlib.util.find_spec("ipykernel")):
+        spec.loader = loader = importlib.util.LazyLoader(cast(Any, spec.loader))
+        sys.modules["ipykernel"] = module = importlib.util.module_from_spec(spec)
+        loader.exec_module(module)
 
 
 def _run(statement: dict[str, Any]) -> dict[str, Any]:

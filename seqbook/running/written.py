@@ -15,6 +15,7 @@ from seqbook.running.prose import plain_line, prose_in, texts_in, words_of
 from seqbook.running.statements import readable_statements
 
 _STUB = "YOUR ANSWER HERE"
+_EMPHASISED_STUB = re.compile(rf"([*_`]{{0,3}}){_STUB}\1")
 _GIVEN_CELL_ID = re.compile(r"cell-\d+")
 _LINK = re.compile(
     r"""\]\(\s*<([^>]+)>|\]\(\s*((?:[^()"]++|\([^()]*+\))++)(?:"[^"]*+"\s*)?\)"""
@@ -63,7 +64,7 @@ def _passages(
             remarks = []
         if _STUB in cell.source or cell.name in names:
             has_its_cell.add(current)
-        text = cell.source.replace(_STUB, "").strip()
+        text = _EMPHASISED_STUB.sub("", cell.source).strip()
         if cell.name in names:
             places = [under[current]]
         elif cell in running and not prompts:

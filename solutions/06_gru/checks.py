@@ -24,11 +24,11 @@ def budget(random: Random, blocks: int, spare: int, sizes: tuple[int, int] = (5,
     return {"blocks": blocks, "vocabulary_size": words, "budget": count + spare}
 
 
-def scores(random: Random, first: int, second: int) -> Inputs:
+def scores(random: Random, first: int, second: int, lead: float = -3) -> Inputs:
     def runs(count: int, level: float) -> torch.Tensor:
         return level + torch.tensor(random.permutation(20)[:count] / 8).float()
 
-    return {"a": runs(first, 30), "b": runs(second, 33)}
+    return {"a": runs(first, 30), "b": runs(second, 30 - lead)}
 
 
 def keras_step(random: Random, batch: int, inputs: int, size: int) -> Inputs:
@@ -97,6 +97,7 @@ CHECKS = {
         [
             Probe("three seeds each", partial(scores, first=3, second=3), atol=1e-4),
             Probe("two seeds against five", partial(scores, first=2, second=5), atol=1e-4),
+            Probe("a ahead of b", partial(scores, first=4, second=3, lead=3), atol=1e-4),
         ],
         returns=["difference", "standard_error"],
     ),

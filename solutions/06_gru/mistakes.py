@@ -71,6 +71,11 @@ MISTAKES = {
             {"a.mean() - b.mean()": "b.mean() - a.mean()"},
         ),
         Mistake(
+            "sign_dropped",
+            "Your difference is never negative. Keep its sign, which says whose mean is higher.",
+            {"a.mean() - b.mean()": "(a.mean() - b.mean()).abs()"},
+        ),
+        Mistake(
             "divides_by_n",
             "You estimate each variance with n below the line. With so few seeds, n - 1 makes a "
             "real difference.",

@@ -19,6 +19,7 @@ from tests.classroom import (
     mark,
     rows,
     seqbook,
+    text,
     toy,
 )
 from tools.damage import as_bytes
@@ -95,6 +96,33 @@ def test_a_blank_answer_with_a_document_beside_it_goes_to_a_marker(course, grade
     assert kept in (course / "autograded/a/toy/toy.ipynb").read_text()
     assert (course / kept).read_bytes() == b"Squares."
     assert "Not answered" not in feedback(course, "a")
+
+
+@pytest.mark.parametrize(
+    "beside",
+    [{"a/written.ipynb": {"cells": [text("Squares.")]}}, {"a/q4.py": b"# It is a sum of squares."}],
+)
+def test_so_does_one_with_another_notebook_or_a_script_of_comments(course, grade, beside):
+    grade({"a/toy.ipynb": FINAL} | beside)
+    assert rows(course, "status", "auto_score") == [("needs-marking", "7")]
+
+
+@pytest.mark.parametrize("pack", [dict, zipped])
+def test_hidden_files_that_the_notebook_names_go_with_it(course, grade, pack):
+    reads = 'assert open(".env").read() + open(".cache/b").read() == "ab"\n    '
+    work = toy(
+        fit=TOY.references["fit"].replace("slope =", f"{reads}slope ="), why="YOUR ANSWER HERE"
+    )
+    hidden = {
+        "a/.env": b"a",
+        "a/.cache/b": b"b",
+        "a/.key": b"c",
+        "a/.old/toy.ipynb": SLIP,
+        ".top": b"",
+    }
+    assert "Passed over" not in grade(pack({"a/toy.ipynb": as_bytes(work)} | hidden))
+    assert rows(course, "score") == [("7",)]
+    assert not (course / "submitted/a/toy/.key").exists()
 
 
 def with_picture(data):

@@ -82,9 +82,9 @@ def test_a_canvas_id_is_not_taken_for_someone_elses_student_number(tmp_path):
 
 
 def test_a_namesake_with_other_ids_is_someone_else(tmp_path):
-    sender = Receipt(lms="gradescope", key="s9", name="Same Name", email="s9@example.org")
-    assert roster_of(tmp_path, "id,name\ns1,Same Name").find("s9", sender) == []
-    assert len(roster_of(tmp_path, "name\nSame Name").find("s9", sender)) == 1
+    receipt = Receipt(lms="gradescope", key="s9", name="Same Name", email="s9@example.org")
+    assert roster_of(tmp_path, "id,name\ns1,Same Name").find("s9", receipt) == []
+    assert len(roster_of(tmp_path, "name\nSame Name").find("s9", receipt)) == 1
 
 
 def test_a_roster_of_participants_is_not_taken_for_a_worksheet(tmp_path):

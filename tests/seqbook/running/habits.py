@@ -39,6 +39,8 @@ MODULE = {"m_NAME.py": "ONE = 1"}
 SQUARE = "def sq_NAME(x):\n    return x * x\n"
 
 FILES = {
+    "looks for itself": setting("import glob\nv_NAME = min(1, len(glob.glob('*.ipynb')))"),
+    "looks for the kernel": setting("import sys\nv_NAME = int('ipykernel' in sys.modules)"),
     "import": Habit("from m_NAME import NAME", files={"m_NAME.py": IN_A_FILE}),
     "import as": Habit("import m_NAME as m\nNAME = m.NAME", files={"m_NAME.py": IN_A_FILE}),
     "star import": Habit("from m_NAME import *", files={"m_NAME.py": IN_A_FILE}),

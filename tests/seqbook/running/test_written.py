@@ -109,6 +109,21 @@ def test_code_is_no_answer(work, source):
         assert work(with_cells(toy(why=STUB), last=[code(source)])).written == {"why": ""}
 
 
+@pytest.mark.parametrize("docstring", [f"Answer to question 4: {ANSWER}", f"{ANSWER}. " * 3])
+def test_an_answer_in_a_docstring_reaches_the_marker(work, docstring):
+    answer = TOY.references["fit"].replace("ys):\n", f'ys):\n    """{docstring}"""\n')
+    assert ANSWER in work(toy(why=STUB, fit=answer)).written["why"]
+
+
+def test_text_that_is_computed_and_shown_reaches_the_marker(work):
+    shown = code("from mine import TEXT\nMarkdown(TEXT)")
+    assert work(with_cells(toy(why=STUB), last=[shown])).written["why"]
+
+
+def test_the_placeholder_in_bold_is_blank(work):
+    assert work(toy(why=f"**{STUB}**")).written == {"why": ""}
+
+
 def test_no_habit_is_an_answer(work):
     for name, habit in HABITS.items():
         notebook, _ = with_habits(TOY, {"length": habit})
