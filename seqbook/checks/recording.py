@@ -99,6 +99,8 @@ class Exercise(BaseModel):
     # By the id of each known mistake.
     hints: dict[str, str]
     probes: list[RecordedProbe]
+    # Only in grading: a failed answer earns a share for each probe that it passes.
+    by_probes: bool = False
 
     @property
     def authored(self) -> dict[str, str]:

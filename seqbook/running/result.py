@@ -10,6 +10,8 @@ class Answer(BaseModel, frozen=True):
     verdict: Verdict
     # The cell that held the definition that was judged.
     code: str = ""
+    # From 0 to 1: the part of the exercise's points that a failed answer earns.
+    share: float = 0.0
 
 
 class Result(BaseModel, frozen=True, extra="forbid"):
