@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from seqbook.checks.data_files import altered_files, with_data_from
 from seqbook.checks.recording import Recording, read_recording, recordings_near
 from seqbook.errors import SeqbookError
 from seqbook.messages import message
@@ -65,6 +66,9 @@ def _check_notebook(file: Path, read: Callable[[Path], Recording]) -> Progress |
     if not (work.attempted or answered):
         return Progress(file, recording)
     say(f"{recording.title} ({file})", "bold")
+    for note in altered_files(file.parent, recording.data_digests):
+        say(f"! {note.render()}", "yellow")
+    recording = with_data_from(file.parent, recording)
     notebook = replace(notebook, files=files_beside(notebook, file))
     progress = Progress(file, recording, True, _run_and_show(notebook, recording), answered)
     show_readiness(progress)

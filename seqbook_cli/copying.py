@@ -5,6 +5,7 @@ import json
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from seqbook.checks.recording import SUFFIX
 from seqbook.digests import short_digest
 from seqbook.files import write_atomically
 from seqbook.running.notebooks import notebooks_under
@@ -35,6 +36,8 @@ class Changes:
 
 def copy_course(course: Path, folder: Path) -> Changes:
     files = [path for pattern in _FOR_LEARNERS for path in sorted(course.glob(pattern))]
+    for checks in sorted(course.glob(f"exercises/*/*{SUFFIX}")):
+        files += _data_files(checks)
     newest = {p.relative_to(course).as_posix(): digest(p) for p in files if p.is_file()}
     present = {name: digest(folder / name) for name in newest if (folder / name).exists()}
     record = _read_record(folder)
@@ -61,6 +64,12 @@ def copy_course(course: Path, folder: Path) -> Changes:
     if record != _read_record(folder):
         write_atomically(folder / RECORD, json.dumps(record, indent=1) + "\n")
     return changes
+
+
+def _data_files(checks: Path) -> list[Path]:
+    with contextlib.suppress(ValueError, AttributeError):  # `check` will say that it is damaged
+        return [checks.parent / n for n in json.loads(checks.read_bytes()).get("data_digests", ())]
+    return []
 
 
 def digest(path: Path) -> str:

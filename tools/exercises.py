@@ -9,6 +9,7 @@ import sys
 import nbformat
 
 from grader.assignments.assignment import Assignment, assignments_in
+from grader.assignments.data_files import hand_out_data
 from grader.assignments.hints import hand_out_hints
 from grader.assignments.recorder import record
 from grader.assignments.trials import try_assignment
@@ -22,12 +23,14 @@ def generate(assignment: Assignment, again: bool) -> Recording:
     folder = ROOT / "exercises" / assignment.name
     path = folder / f"{assignment.name}{SUFFIX}"
     # The last bits of a result depend on the processor, so an unchanged source is left alone.
-    if again or not path.is_file() or read_recording(path).source_digest != assignment.digest:
+    last = read_recording(path) if path.is_file() else None
+    if again or not last or last.source_digest != assignment.digest:
         write_atomically(path, record(assignment).to_json())
     write_atomically(
         folder / f"{assignment.name}.ipynb", nbformat.writes(assignment.release) + "\n"
     )
     hand_out_hints(assignment, folder)
+    hand_out_data(assignment.data_files(), folder, last.data_digests if last else ())
     return read_recording(path)
 
 

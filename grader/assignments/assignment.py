@@ -4,6 +4,8 @@ import ast
 import contextlib
 import linecache
 import runpy
+import sys
+import tempfile
 import traceback
 from collections.abc import Iterator
 from functools import cached_property
@@ -11,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from grader.assignments.cells import Cell, cells_in
+from grader.assignments.data_files import DataFiles, contents, data_files, hand_out_data
 from grader.assignments.digests import checks_digest
 from seqbook.checks.frames import Namespace
 from seqbook.digests import short_digest
@@ -32,29 +35,44 @@ def assignments_in(solutions: Path) -> dict[str, "Assignment"]:
 class Assignment:
     def __init__(self, folder: Path) -> None:
         self.folder, self.name = folder, folder.name
+        # The author's code runs in other folders, from which a relative path would lead nowhere.
+        self._home, self._is_among_data = folder.absolute(), False
 
     def text(self, filename: str) -> str:
-        path = self.folder / filename
+        path = self._home / filename
         try:
             return path.read_text(encoding="utf-8-sig") if path.is_file() else ""
         except UnicodeDecodeError:
             raise SeqbookError(f"{path} is not UTF-8. Save it with that encoding.") from None
 
     @property
+    def data(self) -> DataFiles:
+        judging = self.text("checks.py") + self.text("probes.py")
+        return data_files(self._home, self.text("assignment.py"), judging)
+
+    def data_files(self) -> dict[str, bytes]:
+        """Those that are handed out, by their paths from the notebook's folder."""
+        return contents(self._home, list(self.data.handed_out))
+
+    @property
     def digest(self) -> str:
-        """Of all the text. When it changes, the assignment is released again."""
-        return short_digest("\0".join(map(self.text, FILES)).encode())
+        """Of all the text and data. When it changes, the assignment is released again."""
+        return self._with_data(short_digest("\0".join(map(self.text, FILES)).encode()))
 
     @property
     def checks_digest(self) -> str:
         """Of all that a verdict depends on. When it changes, work is graded again."""
-        return checks_digest(*map(self.text, FILES[:4]))
+        return self._with_data(checks_digest(*map(self.text, FILES[:4])))
+
+    def _with_data(self, digest: str) -> str:
+        used = self.data[:2]
+        return short_digest(ascii([digest, used]).encode()) if any(used) else digest
 
     @cached_property
     def source(self) -> "NotebookNode":
         from grader.assignments.notebooks import source_notebook  # Jupytext is slow to import
 
-        return source_notebook(self.folder / "assignment.py", self.name)
+        return source_notebook(self._home / "assignment.py", self.name)
 
     @cached_property
     def release(self) -> "NotebookNode":
@@ -139,6 +157,30 @@ class Assignment:
         return namespace
 
     @contextlib.contextmanager
+    def among_its_data(self) -> Iterator[None]:
+        """Answers run as a student's do: beside copies of what is handed out, and nothing else."""
+        if self._is_among_data or not any(self.data):
+            yield
+            return
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            hand_out_data(self.data_files(), Path(folder))
+            self._is_among_data = True
+            sys.path.insert(0, folder)
+            try:
+                with contextlib.chdir(folder):
+                    yield
+            finally:
+                self._is_among_data = False
+                sys.path.remove(folder)
+                for name, module in list(sys.modules.items()):  # another may have its own helpers
+                    if str(getattr(module, "__dict__", {}).get("__file__")).startswith(folder):
+                        del sys.modules[name]
+
+    def at_home(self) -> contextlib.AbstractContextManager[None]:
+        """`checks.py` runs in the assignment's own folder, where the hidden files are too."""
+        return contextlib.chdir(self._home) if self._is_among_data else contextlib.nullcontext()
+
+    @contextlib.contextmanager
     def locating_errors(self, part: str = "") -> Iterator[None]:
         """Turns an exception in the author's code into a message that says where to look.
 
@@ -149,15 +191,16 @@ class Assignment:
         except SeqbookError:
             raise
         except Exception as error:
-            place, line = _origin(self.folder, error)
+            place, line = _origin(self._home if self._is_among_data else self.folder, error)
             said = error.msg if isinstance(error, SyntaxError) else error
             where = f"{place}, in {part}" if part else place
             message = f"{where}: {type(error).__name__}: {said}\n    {line.strip()}"
             raise SeqbookError(message.rstrip()) from error
 
     def _table(self, filename: str, variable: str) -> dict[str, Any]:
-        path = self.folder / filename
-        table = runpy.run_path(str(path)).get(variable, {}) if path.is_file() else {}
+        with self.among_its_data(), self.at_home():
+            path = (self._home if self._is_among_data else self.folder) / filename
+            table = runpy.run_path(str(path)).get(variable, {}) if path.is_file() else {}
         if unknown := table.keys() - self.references.keys():
             raise SeqbookError(f"{path} names {min(unknown)}, which is not an exercise.")
         return table

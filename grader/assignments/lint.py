@@ -7,6 +7,7 @@ import numpy as np
 
 from grader.assignments.assignment import Assignment
 from grader.assignments.cells import names_bound
+from grader.assignments.data_files import HIDDEN
 from grader.assignments.hints import FILE as HINTS
 from seqbook.checks.hints import read_hints
 from seqbook.checks.recording import Exercise, Recording
@@ -18,6 +19,7 @@ _HEADING = re.compile(r"^#+ .*\((\d+(?:\.\d+)?) points?\b.*", re.MULTILINE)
 def lint(assignment: Assignment, recording: Recording) -> list[str]:
     with assignment.locating_errors():
         found = [*_in_headings(assignment), *_in_other_parts(assignment, recording)]
+    with assignment.among_its_data(), assignment.at_home(), assignment.locating_errors():
         for exercise in recording.exercises:
             found += _in_exercise(assignment, exercise)
     return [f"Warning: {assignment.name}: {warning}" for warning in found]
@@ -41,6 +43,8 @@ def _in_other_parts(assignment: Assignment, recording: Recording) -> Iterator[st
     given = [*recording.setup_cells, *recording.demo_cells]
     if recording.exercises and not any("check" in names_bound(cell) for cell in given):
         yield "the check cells will fail. Add to the set-up cell: from seqbook.checks import check"
+    for name, why in assignment.data.left_out.items():
+        yield f"{name} is not handed out, because {why}. If that is right, move it to {HIDDEN}/."
     if (path := assignment.folder / HINTS).is_file():
         for name in sorted(read_hints(path).keys() - assignment.references.keys()):
             yield f"{HINTS} names {name}, which is not an exercise."

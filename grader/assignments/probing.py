@@ -23,7 +23,7 @@ def with_hidden_probes(assignment: Assignment, exercise: Exercise, secret: str) 
     A scored probe runs only in its hidden form, so that an answer is trained once.
     """
     visible = [probe for probe in exercise.probes if not probe.scored]
-    with assignment.locating_errors():
+    with assignment.among_its_data(), assignment.locating_errors():
         hidden = record_probes(assignment, exercise, secret)
     return exercise.model_copy(update={"probes": visible + hidden})
 
@@ -39,7 +39,8 @@ def record_probes(assignment: Assignment, exercise: Exercise, secret: str) -> li
     listed = sorted(
         assignment.checks[exercise.name].probes, key=lambda p: bool(p.at_least | p.at_most)
     )
-    recorded = [_draw(probe, str(n), place, secret) for n, probe in enumerate(listed, start=1)]
+    with assignment.at_home():
+        recorded = [_draw(probe, str(n), place, secret) for n, probe in enumerate(listed, start=1)]
     if len({probe.id for probe in recorded}) < len(recorded):
         raise SeqbookError(f"{place}: two probes have the same id.")
     for probe in recorded:

@@ -14,6 +14,7 @@ def record(assignment: Assignment) -> Recording:
     """The visible probes, for learners. Nothing is trained: scored probes have only bounds."""
     with assignment.locating_errors():
         validate(assignment.folder / "assignment.py", assignment.text("assignment.py"))
+    with assignment.among_its_data(), assignment.locating_errors():
         return _recording(assignment)
 
 
@@ -28,6 +29,7 @@ def _recording(assignment: Assignment) -> Recording:
         setup_cells=assignment.setup_cells,
         demo_cells=[c.source for c in given if c.cell_type == "code" and "tags" not in c.metadata],
         text_cells=[cell.source for cell in given if cell.cell_type == "markdown"],
+        data_digests=assignment.data.handed_out,
         questions=[
             Question(name=cell.id, points=cell.metadata.nbgrader.points, prompt=before.source)
             for before, cell in pairwise(cells)

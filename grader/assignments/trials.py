@@ -23,7 +23,8 @@ class Trial:
     mistake: str = ""
 
     def judge(self, assignment: Assignment, exercise: Exercise) -> Verdict:
-        with assignment.locating_errors(f"the {self.label} of {exercise.name}"):
+        part = f"the {self.label} of {exercise.name}"
+        with assignment.among_its_data(), assignment.locating_errors(part):
             probes = load_probes(assignment.text("probes.py"))
             return judge_here(exercise, assignment.namespace_with(self.source), probes)
 
@@ -63,8 +64,10 @@ def try_assignment(
     if only is not None and not exercises:
         names = ", ".join(assignment.references)
         raise SeqbookError(f"{assignment.name} has no exercise {only}: {names}.")
-    with assignment.locating_errors():
+    with assignment.among_its_data(), assignment.locating_errors():
         failures = sum(_try_exercise(assignment, e, say, seeds, verbose) for e in exercises)
+    if recording.data_digests:
+        say(f"Students also get: {', '.join(recording.data_digests)}")
     for warning in lint(assignment, recording):
         say(warning)
     return failures

@@ -114,6 +114,7 @@ class Grader:
             space.cache.put(
                 Recording, key, recording := visible.model_copy(update={"exercises": exercises})
             )
+        recording = recording.model_copy(update={"data_files": assignment.data_files()})
         return with_earlier_cells(space.gradebook, recording)
 
     def _store(self, work: Submission, result: Result | Failure) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from grader.assignments.assignment import FILES, Assignment, assignments_in
+from grader.assignments.data_files import hand_out_data
 from grader.assignments.hints import FILE as HINTS
 from grader.assignments.hints import hand_out_hints
 from grader.store import state
@@ -47,11 +48,15 @@ def create(folder: Folder, names: list[str] | None) -> None:
         if not (folder.secret_file.exists() and folder.secret_file.stat().st_size):
             folder.secret_file.touch(mode=0o600)
             folder.secret_file.write_text(secrets.token_hex(32) + "\n")
-        given = {
+        given: dict[Path, str | bytes] = {
             root / "nbgrader_config.py": _NBGRADER_CONFIG,
             folder.deadlines: deadlines.TEMPLATE,
         }
         for name in set(installed if names is None else names) - folder.assignments().keys():
+            data = installed[name].data
+            for filename in data.handed_out | data.hidden:
+                content = (installed[name].folder / filename).read_bytes()
+                given[folder.solutions / name / filename] = content
             # assignment.py goes last, because it is what makes the folder count.
             for filename in filter(installed[name].text, [HINTS, *reversed(FILES)]):
                 given[folder.solutions / name / filename] = installed[name].text(filename)
@@ -78,8 +83,10 @@ def release_changed(
             )
             released.append(assignment)
             say(f"Released {name}")
+        data = assignment.data_files()
         for place in places:
             hand_out_hints(assignment, place)
+            hand_out_data(data, place)
     return released
 
 
@@ -106,6 +113,8 @@ def _release(
     name, recording = assignment.name, _recording(assignment, say)
     with contextlib.suppress(OSError, SeqbookError):  # there may be no earlier release
         last = folder.recording(name)
+        for stage in ("source", "release"):
+            hand_out_data(assignment.data_files(), folder.root / stage / name, last.data_digests)
         for kind in _GIVEN_CELLS:
             cells = dict.fromkeys(getattr(before, f"earlier_{kind}") + getattr(last, kind))
             setattr(

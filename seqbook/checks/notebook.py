@@ -4,6 +4,7 @@ import os
 import sys
 from pathlib import Path
 
+from seqbook.checks.data_files import altered_files
 from seqbook.checks.hints import hint_offer, hint_text
 from seqbook.checks.observe import Namespace, load_probes, observe
 from seqbook.checks.recording import SUFFIX, Exercise, read_recording, recordings_near
@@ -44,7 +45,9 @@ def check(assignment: str, exercise: str, *, hint: int | None = None) -> None:
         # Stock nbgrader sets the variable, and would copy the offer into its feedback.
         graded = os.environ.get("NBGRADER_EXECUTION")
         offer = "" if graded else hint_offer(Path.cwd(), assignment, exercise)
-        raise NotPassed(f"{verdict.report(exercises[exercise])}\n\n{offer}".strip())
+        notes = [note.render() for note in altered_files(Path.cwd(), recording.data_digests)]
+        report = verdict.report(exercises[exercise])
+        raise NotPassed("\n\n".join([report, *notes, offer]).strip())
     print(verdict.report(exercises[exercise]))
 
 

@@ -129,7 +129,7 @@ class Question(BaseModel):
     prompt: str
 
 
-class Recording(BaseModel):
+class Recording(BaseModel, ser_json_bytes="base64", val_json_bytes="base64"):
     format: int = FORMAT
     assignment: str
     title: str
@@ -143,6 +143,10 @@ class Recording(BaseModel):
     earlier_setup_cells: list[str] = []
     earlier_demo_cells: list[str] = []
     earlier_text_cells: list[str] = []
+    # The digest of each data file that is handed out, by its path from the notebook's folder.
+    data_digests: dict[str, str] = {}
+    # Their contents, which take the place of a student's copies. They are added for a run.
+    data_files: dict[str, bytes] = {}
     questions: list[Question]
     exercises: list[Exercise]
 

@@ -87,8 +87,11 @@ class Session:
         """This is our own code, so a failure is ours and must not become a score."""
         statements = readable_statements(*self.recording.setup_cells)
         setup = [{"source": each.cell_source, "index": each.index} for each in statements]
+        given = self.recording.data_files
+        own = {name: content for name, content in self._files.items() if name not in given}
+        request = {"given": given, "files": own, "setup": setup}
         try:
-            raised = worker.ask({"files": self._files, "setup": setup}, _SETUP_SECONDS).raised
+            raised = worker.ask(request, _SETUP_SECONDS).raised
         except Stopped as stop:
             raise SeqbookError(f"The assignment's set-up cell {stop}.") from None
         if raised:

@@ -34,7 +34,9 @@ def _check(assignment: str, exercise: str, *, hint: int | None = None) -> None:
         _checked.append(str(exercise))
 
 
-def _start(files: dict[str, bytes], setup: list[dict[str, Any]]) -> dict[str, Any]:
+def _start(
+    files: dict[str, bytes], setup: list[dict[str, Any]], given: dict[str, bytes] | None = None
+) -> dict[str, Any]:
     """Makes the notebook's folder, deep enough in the scratch folder for every "../"."""
     scratch = Path.cwd().resolve()
     depth = min(max([2, *(path.split("/").count("..") for path in files)]), 20)
@@ -43,19 +45,25 @@ def _start(files: dict[str, bytes], setup: list[dict[str, Any]]) -> dict[str, An
     os.chdir(folder)
     the_shell().user_ns["_dh"][:] = [folder]
     _list_ipykernel()
+    # As in Jupyter, the working folder comes between Python's own modules and the installed.
+    own = [p for p in sys.path if p.startswith(_STANDARD_LIBRARY) and "-packages" not in p]
+    sys.path[:] = [*own, "", *(place for place in sys.path if place not in own)]
+    sys.dont_write_bytecode = True  # it would be stale for a file that is rewritten at once
+    _write(given or {}, folder, scratch)
     for statement in setup:  # before the student's files are there to get in its way
         if "raised" in (reply := _run(statement)):
             return reply
+    _write(files, folder, scratch)
+    sys.path_importer_cache.pop(str(folder), None)  # it was listed before they were there
+    return {}
+
+
+def _write(files: dict[str, bytes], folder: Path, scratch: Path) -> None:
     for name, content in files.items():
         with contextlib.suppress(OSError, ValueError):  # a name that this system cannot have
             if (path := (folder / name).resolve()).is_relative_to(scratch):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(content)
-    # As in Jupyter, the working folder comes between Python's own modules and the installed.
-    own = [p for p in sys.path if p.startswith(_STANDARD_LIBRARY) and "-packages" not in p]
-    sys.path[:] = [*own, "", *(place for place in sys.path if place not in own)]
-    sys.dont_write_bytecode = True  # it would be stale for a file that is rewritten at once
-    return {}
 
 
 def _list_ipykernel() -> None:

@@ -13,6 +13,7 @@ import nbformat
 from grader.assignments.probing import with_hidden_probes
 from grader.assignments.recorder import record
 from grader.running.runner import LocalRunner
+from seqbook.checks.data_files import with_data_from
 from seqbook.running.files import files_beside
 from seqbook.running.notebooks import read_notebook
 from seqbook.running.result import Result
@@ -26,7 +27,9 @@ recorded = cache(record)
 def with_hidden(assignment):
     recording = recorded(assignment)
     exercises = [with_hidden_probes(assignment, each, "secret") for each in recording.exercises]
-    return recording.model_copy(update={"exercises": exercises})
+    return recording.model_copy(
+        update={"exercises": exercises, "data_files": assignment.data_files()}
+    )
 
 
 def saved(folder, notebook, files=()):
@@ -55,7 +58,7 @@ def grading(assignment=TOY, isolate=True):
 
 
 def checked(notebook, assignment=TOY):
-    return run_notebook(notebook, recorded(assignment))
+    return run_notebook(notebook, with_data_from(assignment.folder, recorded(assignment)))
 
 
 def run_in_jupyter(path, assignment=TOY):
