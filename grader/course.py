@@ -12,6 +12,7 @@ from grader.lms.base import Export
 from grader.pipeline.collecting import Collector
 from grader.pipeline.exporting import export
 from grader.pipeline.grading import Grader
+from grader.pipeline.hosts import AUTOGRADER, connect, export_autograder
 from grader.pipeline.publishing import note_marked_scores, publish, work_out_grades
 from grader.pipeline.tables import GivenTables, called, complete_from_tables
 from grader.pipeline.workspace import Workspace
@@ -95,6 +96,7 @@ class Course:
         replace: bool = False,
         again: bool = False,
         jobs: int | None = None,
+        server: str | None = None,
         scheduler: str | None = None,
         no_isolation: bool = False,
         progress: Listener = None,
@@ -106,7 +108,7 @@ class Course:
         private = [path.resolve() for path in (self.path, place) if path]
         with (
             self._open(progress) as space,
-            _runner(scheduler, jobs, not no_isolation, private, space.say) as runner,
+            _runner(space, server, scheduler, jobs, not no_isolation, private) as runner,
         ):
             grader = Grader(space, runner, again)
             if place:
@@ -153,6 +155,8 @@ class Course:
     ) -> Export:
         """Writes the files for an LMS or a spreadsheet. Its `left_out` says who is not there."""
         with self._open(progress) as space:
+            if format.lower() == AUTOGRADER:
+                return export_autograder(space, assignment, _path(out))
             files = _path(template), _path(out)
             return export(space, format.lower(), assignment, *files, column, include_drafts)
 
@@ -213,12 +217,17 @@ def _path(given: PathLike | None) -> Path | None:
 
 
 def _runner(
+    space: Workspace,
+    server: str | None,
     scheduler: str | None,
     jobs: int | None,
     isolate: bool,
     private: list[Path],
-    say: Callable[[str], None],
 ) -> contextlib.AbstractContextManager[Runner]:
+    if server:
+        if scheduler or not isolate:
+            raise SeqbookError("--server goes with neither --scheduler nor --no-isolation.")
+        return contextlib.closing(connect(space, server, jobs))
     if not scheduler:
         return contextlib.nullcontext(LocalRunner(jobs or usable_cores(), isolate, private))
     if not isolate:
@@ -229,4 +238,4 @@ def _runner(
         raise SeqbookError("--scheduler needs Dask. Install seqbook with its extra, [cluster].")
     from grader.running.cluster.dispatch import Cluster
 
-    return contextlib.closing(Cluster(scheduler, private, say))
+    return contextlib.closing(Cluster(scheduler, private, space.say))

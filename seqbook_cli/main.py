@@ -7,7 +7,6 @@ from typing import Annotated
 
 import typer
 
-from seqbook.cores import usable_cores
 from seqbook_cli import translate
 from seqbook_cli.errors import plain_errors
 
@@ -174,8 +173,16 @@ def grade(
         bool, typer.Option("--again", help="Also run the notebooks that have not changed.")
     ] = False,
     jobs: Annotated[
-        int, typer.Option(min=1, help="How many notebooks to run at once on this machine.")
-    ] = usable_cores(),
+        int | None,
+        typer.Option(min=1, help="How many notebooks to run at once. By default, one a core."),
+    ] = None,
+    server: Annotated[
+        str | None,
+        typer.Option(
+            metavar="USER@HOST",
+            help="Run the notebooks on this Linux machine, over SSH. The first use sets it up.",
+        ),
+    ] = None,
     scheduler: Annotated[
         str | None,
         typer.Option(metavar="ADDRESS", help="Run the notebooks on this Dask cluster instead."),
@@ -205,6 +212,7 @@ def grade(
             replace=replace,
             again=again,
             jobs=jobs,
+            server=server,
             scheduler=scheduler,
             no_isolation=no_isolation,
         )
@@ -231,7 +239,12 @@ def mark(
 def export(
     course: CourseOption,
     kind: Annotated[
-        str, typer.Option("--format", help="canvas, moodle, or csv with each exercise's points.")
+        str,
+        typer.Option(
+            "--format",
+            help="canvas, moodle, csv with each exercise's points, or gradescope-autograder for "
+            "the zip file with which Gradescope grades.",
+        ),
     ] = "csv",
     assignment: Annotated[str | None, typer.Option(help="Only this assignment.")] = None,
     template: Annotated[

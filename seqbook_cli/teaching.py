@@ -76,7 +76,8 @@ def mark(path: Path, port: int, browser: bool) -> None:
 
 def export(path: Path, kind: str, **options: Any) -> int:
     made = Course(path).export(kind, progress=_Printer(), **options)
-    say(f"Wrote {len(made.exported)} scores to {made.files[0]}")
+    what = f"{len(made.exported)} scores to " if made.rows else ""
+    say(f"Wrote {what}{made.files[0]}")
     for pages in made.files[1:]:
         say(f"Wrote {len(made.feedback)} feedback pages to {pages}")
     for note in made.notes:

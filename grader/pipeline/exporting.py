@@ -39,7 +39,9 @@ def export(
 ) -> Export:
     systems = {name: system for name, system in SYSTEMS.items() if system.imports_grades}
     if kind not in (formats := ["csv", *sorted(systems)]):
-        raise SeqbookError(f"There is no format {kind}: {', '.join(formats)}.")
+        raise SeqbookError(
+            f"There is no format {kind}: {', '.join(formats)}, gradescope-autograder."
+        )
     space.require_whole_download()
     space.require_assignment(assignment)
     folder, system, sheet = space.folder, systems.get(kind), None

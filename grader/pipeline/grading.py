@@ -89,7 +89,8 @@ class Grader:
             try:
                 with self._runner.started_for(self._space.recording(name)) as run:
                     jobs = self._jobs({number: works[number] for number in sorted(left)}, failures)
-                    for number, result in run(self._with_hidden_probes(name), jobs):
+                    recording = with_hidden_probes(self._space, name, self._again)
+                    for number, result in run(recording, jobs):
                         left.remove(number)
                         yield number, result
             except Exception as error:
@@ -102,20 +103,6 @@ class Grader:
                 yield number, submitted.load(self._space.folder, work)
             except (SeqbookError, OSError) as error:
                 failures[number] = failure(error)
-
-    def _with_hidden_probes(self, name: str) -> Recording:
-        space, assignment = self._space, self._space.assignments[name]
-        key = "hidden probes", name, assignment.digest, self._secret
-        if self._again or not (recording := space.cache.get(Recording, key)):
-            from grader.assignments.probing import with_hidden_probes  # slow, and seldom needed
-
-            visible = space.recording(name)
-            exercises = [with_hidden_probes(assignment, e, self._secret) for e in visible.exercises]
-            space.cache.put(
-                Recording, key, recording := visible.model_copy(update={"exercises": exercises})
-            )
-        recording = recording.model_copy(update={"data_files": assignment.data_files()})
-        return with_earlier_cells(space.gradebook, recording)
 
     def _store(self, work: Submission, result: Result | Failure) -> None:
         space, entry = self._space, self._space.entries[work.key]
@@ -135,3 +122,18 @@ class Grader:
             prepare_pages(space, result)
         space.gradebook.put_run(work.key, entry.run, entry.failure, outdated)
         space.entries[work.key] = entry
+
+
+def with_hidden_probes(space: Workspace, name: str, again: bool = False) -> Recording:
+    assignment, secret = space.assignments[name], space.folder.secret
+    key = "hidden probes", name, assignment.digest, secret
+    if again or not (recording := space.cache.get(Recording, key)):
+        from grader.assignments import probing  # slow, and seldom needed
+
+        visible = space.recording(name)
+        exercises = [probing.with_hidden_probes(assignment, e, secret) for e in visible.exercises]
+        space.cache.put(
+            Recording, key, recording := visible.model_copy(update={"exercises": exercises})
+        )
+    recording = recording.model_copy(update={"data_files": assignment.data_files()})
+    return with_earlier_cells(space.gradebook, recording)

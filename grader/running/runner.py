@@ -12,7 +12,7 @@ from typing import Protocol
 from pydantic import BaseModel
 
 from grader.running.isolation.preloading import libraries_for
-from grader.running.isolation.sandbox import Sandbox, require_isolation
+from grader.running.isolation.sandbox import NoIsolation, Sandbox, require_isolation
 from grader.running.isolation.view import view_without
 from seqbook.checks.recording import Recording
 from seqbook.errors import SeqbookError
@@ -21,6 +21,11 @@ from seqbook.running.notebooks import Notebook
 from seqbook.running.result import Result
 from seqbook.running.run import run_notebook
 from seqbook.running.session import fetch_data
+
+_ELSEWHERE = """\
+To have a Linux machine run the notebooks, add --server USER@HOST. It needs only your SSH login,
+and the course stays here. Without a server, use the container: docs/server.md describes both.
+If you trust the code, or this machine holds nothing else, add --no-isolation."""
 
 
 class Failure(BaseModel, frozen=True):
@@ -68,7 +73,10 @@ class LocalRunner:
 
     def require_ready(self) -> None:
         if self.isolate:
-            require_isolation()
+            try:
+                require_isolation()
+            except NoIsolation as error:
+                raise NoIsolation(f"{error}\n{_ELSEWHERE}") from None
 
     @contextlib.contextmanager
     def started_for(self, recording: Recording) -> Iterator[Run]:

@@ -33,11 +33,15 @@ with contextlib.suppress(Exception):  # `restrict` will meet the error again, an
 def enter_namespaces() -> None:
     """Becomes an ordinary user, with no network, whose next child sees no other process."""
     user, group = os.geteuid(), os.getegid()
-    Path("/proc/self/oom_score_adj").write_text("1000")  # if memory runs out, we go first
+    go_first_if_memory_runs_out()
     kernel.enter_new_namespaces()
     Path("/proc/self/setgroups").write_text("deny")
     Path("/proc/self/uid_map").write_text(f"{_USER_ID} {user} 1")
     Path("/proc/self/gid_map").write_text(f"{_USER_ID} {group} 1")
+
+
+def go_first_if_memory_runs_out() -> None:
+    Path("/proc/self/oom_score_adj").write_text("1000")
 
 
 def enter_view(view: View) -> None:
@@ -82,16 +86,25 @@ def _blank_out(target: Path) -> None:
 
 def restrict() -> None:
     """Limits what the student's own process may write and ask of the kernel."""
-    os.environ |= {"HOME": SCRATCH, "TMPDIR": "/tmp", "USER": "student", "SEQBOOK_ISOLATED": "1"}
+    settle(home=SCRATCH)
+    files = Landlock(strict=False).allow_read("/").allow_execute("/")  # the view is all there is
+    files.add_path_rule(*_WRITABLE, access=~AccessFs(0))
+    files.add_path_rule(os.devnull, access=AccessFs.WRITE_FILE | AccessFs.TRUNCATE).apply()
+    filter_calls()
+
+
+def settle(home: str) -> None:
+    """Sets the student's environment and limits."""
+    os.environ |= {"HOME": home, "TMPDIR": "/tmp", "USER": "student", "SEQBOOK_ISOLATED": "1"}
     os.environ.pop("XDG_CACHE_HOME", None)
     tempfile.tempdir = None
     for kind, most in _LIMITS.items():
         allowed = resource.getrlimit(kind)[1]
         most = most if allowed == resource.RLIM_INFINITY else min(most, allowed)
         resource.setrlimit(kind, (most, most))
-    files = Landlock(strict=False).allow_read("/").allow_execute("/")  # the view is all there is
-    files.add_path_rule(*_WRITABLE, access=~AccessFs(0))
-    files.add_path_rule(os.devnull, access=AccessFs.WRITE_FILE | AccessFs.TRUNCATE).apply()
+
+
+def filter_calls() -> None:
     calls = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
     not_local = pyseccomp.Arg(0, pyseccomp.NE, socket.AF_UNIX)
     calls.add_rule(pyseccomp.ERRNO(errno.EACCES), "socket", not_local)

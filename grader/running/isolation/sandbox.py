@@ -15,13 +15,11 @@ from grader.running.isolation.view import View, view_without
 from seqbook.errors import SeqbookError
 from seqbook.running.child import Child, clean_environment, command_for
 
-_WHAT_TO_DO = """\
+_WHAT_IT_NEEDS = """\
 Isolation needs Linux 5.13 or later with Landlock, libseccomp and user namespaces.
   Ubuntu 24.04 or later: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
   Docker:                --security-opt seccomp=unconfined --security-opt apparmor=unconfined \\
-                         --security-opt systempaths=unconfined
-  Windows or macOS:      grade in WSL 2 or a Linux virtual machine
-If you trust the code, or this machine holds nothing else, add --no-isolation."""
+                         --security-opt systempaths=unconfined"""
 
 
 class NoIsolation(SeqbookError):
@@ -79,9 +77,9 @@ def _end(processes: list[psutil.Process]) -> None:
 def require_isolation() -> None:
     """Tries it out, so that `grade` can refuse before it changes anything."""
     if sys.platform != "linux":
-        raise NoIsolation(f"Students' code cannot be isolated on this system.\n{_WHAT_TO_DO}")
+        raise NoIsolation("Students' code cannot be isolated on this system: that needs Linux.")
     try:
         with contextlib.closing(Sandbox([])) as sandbox:
             sandbox.start(view_without([])).end()
     except (NoIsolation, OSError) as error:
-        raise NoIsolation(f"{error}\n{_WHAT_TO_DO}") from None
+        raise NoIsolation(f"{error}\n{_WHAT_IT_NEEDS}") from None

@@ -37,7 +37,7 @@ def view_without(private: Iterable[Path]) -> View:
         *map(Path, [*_SYSTEM, *packages]),
         *(prefix / name for prefix in prefixes for name in _IN_PREFIX),
         Path(seqbook.__file__).parent,
-        *_training_data(),
+        *training_data(),
     ]
     # Under both names, because a program may reach a path with or without its links.
     found = {name for path in wanted if path.exists() for name in (path, path.resolve())}
@@ -49,6 +49,6 @@ def view_without(private: Iterable[Path]) -> View:
     return View(readable=readable, hidden=sorted(hidden))
 
 
-def _training_data() -> list[Path]:
+def training_data() -> list[Path]:
     files = [file for files in registry().values() for file in files if not file.held_out]
     return [place for file in files for place in places_of(file)]

@@ -1,0 +1,1 @@
+"""An autograder for Gradescope. `package` makes its zip file, and `autograder` runs there."""

@@ -1,0 +1,23 @@
+"""Expected values come from the instructor's machine, so another must first give them too."""
+
+from grader.running.runner import Failure
+from seqbook.checks.recording import Recording
+from seqbook.errors import SeqbookError
+from seqbook.running.result import Result
+
+
+def require_passes(result: Result | Failure, recording: Recording) -> None:
+    """`result` is that of the assignment's own solved notebook."""
+    if isinstance(result, Failure):
+        problems = [result.problem]
+    else:
+        verdicts = [(each, result.answers[each.name].verdict) for each in recording.exercises]
+        problems = [
+            verdict.report(each) for each, verdict in verdicts if verdict.status != "passed"
+        ]
+    if problems:
+        raise SeqbookError(
+            f"The solutions of {recording.assignment} do not pass on the machine that would run "
+            "the notebooks, so nobody is graded there. If they pass seqbook try, it lacks a "
+            f"library or computes other values.\n{problems[0]}"
+        )
