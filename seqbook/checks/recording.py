@@ -129,6 +129,31 @@ class Question(BaseModel):
     prompt: str
 
 
+class GivenCell(BaseModel):
+    """A cell of a plain nbgrader assignment, as it is handed out."""
+
+    # A "question" is a manually graded answer, and "locked" a read-only cell.
+    role: Literal["", "locked", "solution", "test", "question", "task"] = ""
+    is_code: bool
+    source: str
+    # nbgrader's id for it, and Jupyter's.
+    name: str = ""
+    jupyter_id: str = ""
+    # The exercise or question that it is.
+    answer: str = ""
+    # Its whole text, if it has hidden tests.
+    with_hidden: str = ""
+
+    @property
+    def is_read_only(self) -> bool:
+        return self.role in ("locked", "test", "task")
+
+
+class GivenNotebook(BaseModel):
+    name: str
+    cells: list[GivenCell]
+
+
 class Recording(BaseModel, ser_json_bytes="base64", val_json_bytes="base64"):
     format: int = FORMAT
     assignment: str
@@ -149,6 +174,11 @@ class Recording(BaseModel, ser_json_bytes="base64", val_json_bytes="base64"):
     data_files: dict[str, bytes] = {}
     questions: list[Question]
     exercises: list[Exercise]
+    # A plain nbgrader assignment has these in place of probes, and learners never get them: its
+    # notebooks, the modules that they import, and the time limit of a cell.
+    notebooks: list[GivenNotebook] = []
+    libraries: list[str] = []
+    cell_seconds: float = 30
 
     @model_validator(mode="after")
     def _with_probe_ids(self) -> Self:

@@ -13,6 +13,7 @@ from seqbook.errors import SeqbookError
 MOST_MEGABYTES = 100
 MOST_CELLS = 5_000
 MOST_CODE_CHARACTERS = 10**7
+_MOST_OUTPUT = 3_000  # characters
 _PASS = re.compile(r"✓ (\w+):")
 
 
@@ -29,6 +30,9 @@ class Cell:
     name: str
     # The name of each picture that was pasted into it, with a digest of the picture.
     attachments: tuple[tuple[str, str], ...] = ()
+    # For a marker: how its saved output begins, and a digest of each picture there.
+    output: str = ""
+    drawn: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -72,10 +76,14 @@ def readable_bytes(path: Path, name: str) -> bytes:
 def read_notebook(path: Path, name: str = "") -> Notebook:
     """`name` is what messages call the file, if not its own name."""
     name = name or path.name
+    return parse_notebook(readable_bytes(path, name), name)
+
+
+def parse_notebook(stored: bytes, name: str) -> Notebook:
     try:
-        content = json.loads(stored := readable_bytes(path, name))
+        content = json.loads(stored)
     except (ValueError, RecursionError):
-        problem = "is cut short or is not a notebook" if path.stat().st_size else "is empty"
+        problem = "is cut short or is not a notebook" if stored else "is empty"
         raise Unreadable(f"{name} {problem}.") from None
     try:
         # Before version 4 the cells lay in worksheets, and a code cell's text was its "input".
@@ -113,7 +121,22 @@ def _cell(number: int, cell: dict[str, Any], line_end: str) -> Cell:
         for _, data in _items(forms)
     )
     is_code = cell.get("cell_type") == "code"
-    return Cell(number, is_code, text.encode(errors="replace").decode(), str(name), pasted)
+    return Cell(number, is_code, _storable(text), str(name), pasted, *_saved_output(cell))
+
+
+def _saved_output(cell: dict[str, Any]) -> tuple[str, tuple[str, ...]]:
+    texts, pictures = [], []
+    for each in cell["outputs"] if isinstance(cell.get("outputs"), list) else []:
+        if picture := _at(each, "data", "image/png") or _at(each, "data", "image/jpeg"):
+            pictures.append(picture_digest(_text(picture)))
+        elif text := _at(each, "text") or _at(each, "data", "text/plain") or _at(each, "ename"):
+            texts.append(_text(text)[:_MOST_OUTPUT].rstrip("\n"))
+    output = "\n".join(texts)
+    return _storable(output[:_MOST_OUTPUT]) + " …" * (len(output) >= _MOST_OUTPUT), tuple(pictures)
+
+
+def _storable(text: str) -> str:
+    return text.encode(errors="replace").decode()
 
 
 def _saved_passes(cells: list[dict[str, Any]]) -> frozenset[str]:

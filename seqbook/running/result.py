@@ -23,3 +23,6 @@ class Result(BaseModel, frozen=True, extra="forbid"):
     notes: list[Message] = []
     # By exercise: why a pass in the notebook's saved output could not be repeated.
     unrepeated: dict[str, Message] = {}
+    # What else the instructor should look into, and by name what only a marker can score.
+    doubts: list[Message] = []
+    unjudged: dict[str, Message] = {}

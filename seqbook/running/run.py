@@ -12,6 +12,7 @@ from seqbook.running.causes import Causes
 from seqbook.running.child import Start, start_plain
 from seqbook.running.files import without_strays
 from seqbook.running.notebooks import Notebook
+from seqbook.running.plain.run import run_plain
 from seqbook.running.plan import Need, Step, plan
 from seqbook.running.process import Reply, Stopped
 from seqbook.running.result import Result
@@ -34,6 +35,8 @@ def run_notebook(
     start: Start = start_plain,
     judging: Callable[[str], None] = lambda exercise: None,
 ) -> Result:
+    if recording.notebooks:
+        return run_plain(notebook, recording, start)
     work = find_work(notebook, recording)
     steps = plan(notebook, work, recording) if work.attempted else []
     causes = Causes(work, steps)

@@ -17,19 +17,24 @@ from seqbook.running.statements import readable_statements
 
 _SETUP_SECONDS = 120
 
+Request = dict[str, Any]
+
 
 class Session:
     def __init__(self, recording: Recording, files: dict[str, bytes], start: Start) -> None:
         self.recording, self._files, self._start = recording, files, start
         self._worker: Worker | None = None
-        # The statements that have run, each with its time limit.
-        self.history: list[tuple[Step, float]] = []
+        # The requests that have changed it, each with its time limit.
+        self.history: list[tuple[Request, float]] = []
         # The learner's time so far. Rebuilding after a crash is not charged to them.
         self.seconds = 0.0
 
     def run(self, step: Step, seconds: float) -> Reply:
-        reply = self._ask(_request(step), seconds)
-        self.history.append((step, seconds))
+        return self.do(_request(step), seconds)
+
+    def do(self, request: Request, seconds: float) -> Reply:
+        reply = self._ask(request, seconds)
+        self.history.append((request, seconds))
         return reply
 
     def observe(self, call: Call, further: list[Call], seconds: float) -> list[Observation]:
@@ -45,7 +50,7 @@ class Session:
         reply = self._ask(request | {"loaded": loaded}, seconds)
         return [reply, *reply.further]
 
-    def return_to(self, history: list[tuple[Step, float]]) -> None:
+    def return_to(self, history: list[tuple[Request, float]]) -> None:
         done = len(self.history)
         goes_on = history[:done] == self.history
         self.history = list(history)
@@ -99,9 +104,9 @@ class Session:
             raise SeqbookError(f"The assignment's set-up cell raised {problem}")
 
     def _replay(self, worker: Worker, first: int) -> None:
-        for position, (step, seconds) in enumerate(self.history[first:], start=first):
+        for position, (request, seconds) in enumerate(self.history[first:], start=first):
             try:
-                worker.ask(_request(step), 2 * seconds)
+                worker.ask(request, 2 * seconds)
             except Stopped:
                 del self.history[position]
                 self.close()

@@ -73,6 +73,13 @@ def parse(source: str) -> ast.Module:
         return ast.parse(source)
 
 
+def imported_by(node: ast.AST) -> list[str]:
+    """Not every name after `from` is a module's, which whoever imports them must allow for."""
+    if isinstance(node, ast.ImportFrom):
+        return [str(node.module), *(f"{node.module}.{alias.name}" for alias in node.names)]
+    return [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+
+
 def words_in(text: str) -> set[str]:
     return set(re.findall(r"\w+", text))
 

@@ -19,6 +19,7 @@ from typing import Any, BinaryIO, cast
 import seqbook.checks.notebook
 from seqbook.checks.observe import describe_error, load_probes, observe, reset_libraries
 from seqbook.checks.recording import Call
+from seqbook.running.plain.cells import run_cell, written_files
 from seqbook.running.shell import the_shell
 
 _MOST_CORES = 8
@@ -96,6 +97,8 @@ def _run(statement: dict[str, Any]) -> dict[str, Any]:
 
 
 def _reply_to(request: dict[str, Any]) -> dict[str, Any]:
+    if "cell" in request or "written" in request:
+        return {"seen": run_cell(**request) if "cell" in request else written_files()}
     if "call" not in request:
         return {"seen": _start(**request) if "files" in request else _run(request)}
     loaded = {name: pickle.loads(value) for name, value in request["loaded"].items()}

@@ -33,7 +33,7 @@ def written_answers(
     written, pictures = {}, {}
     for name, passages in _passages(cells, running, recording).items():
         written[name] = "\n\n".join(text for _, text in passages)
-        if digests := [d for cell, text in passages for d in _pictures(cell, text, files)]:
+        if digests := [d for cell, text in passages for d in pictures_in(cell, text, files)]:
             pictures[name] = digests
     return written, pictures
 
@@ -122,7 +122,7 @@ class _Given:
         return "\n".join(line for line in text.splitlines() if plain_line(line) not in self.lines)
 
 
-def _pictures(cell: Cell, text: str, files: dict[str, bytes]) -> list[str]:
+def pictures_in(cell: Cell, text: str, files: dict[str, bytes]) -> list[str]:
     digests = [digest for _, digest in cell.attachments]
     for target in (unquote("".join(found).strip()) for found in _LINK.findall(text)):
         path = posixpath.normpath(target.replace("\\", "/"))

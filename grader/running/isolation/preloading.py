@@ -5,7 +5,7 @@ import re
 import sys
 
 from seqbook.checks.recording import Recording
-from seqbook.running.statements import statements_in
+from seqbook.running.statements import imported_by, statements_in
 
 # These start no thread, which a fork would lose, and keep no file open. TensorFlow does both.
 _FORKABLE = {"torch", "numpy", "matplotlib", "seqbook", *sys.stdlib_module_names}
@@ -19,16 +19,9 @@ def libraries_for(recording: Recording) -> list[str]:
     statements = [ast.parse(s.meaning).body[0] for source in sources for s in statements_in(source)]
     names = [
         name
-        for statement in statements
-        for name in _imported_by(statement)
+        for name in [*(n for each in statements for n in imported_by(each)), *recording.libraries]
         if name.partition(".")[0] in _FORKABLE and not name.startswith(_IMPORTS_TENSORFLOW)
     ]
     if "torch" in names and _MAKES_OPTIMISERS.search("\n".join(sources)):
         names.append("torch._dynamo")  # the first optimiser imports it, but it slows every fork
     return ["seqbook.running.worker", "numpy.random", *dict.fromkeys(names)]
-
-
-def _imported_by(statement: ast.stmt) -> list[str]:
-    if isinstance(statement, ast.ImportFrom):  # a name that is no module is passed over later
-        return [str(statement.module), *(f"{statement.module}.{a.name}" for a in statement.names)]
-    return [alias.name for alias in statement.names] if isinstance(statement, ast.Import) else []

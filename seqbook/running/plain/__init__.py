@@ -1,0 +1,1 @@
+"""Runs work on a plain nbgrader assignment, whose tests are cells of the notebook itself."""
