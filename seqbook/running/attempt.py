@@ -1,6 +1,8 @@
 """One version of an answer, judged first on the visible probes and later on the hidden ones."""
 
 import builtins
+import copy
+from collections.abc import Iterable
 from fnmatch import fnmatch
 
 from seqbook.checks.observe import load_probes
@@ -44,6 +46,29 @@ class Attempt:
         self.answer = self._judged(hidden)
         if not (self.passed or self.stopped):  # a mistake is named by all the probes together
             self.answer = self._judged(self._exercise.probes)
+
+    def share(self, to_beat: float) -> float:
+        """The fraction of the probes that it passes in every form, or 0 if that is no better.
+
+        It leaves the verdict alone. An answer that has failed never gets all of them.
+        """
+        forms: dict[str, list[RecordedProbe]] = {}
+        for probe in self._exercise.probes:
+            forms.setdefault(probe.id, []).append(probe)
+        hopeful = [each for each in forms.values() if self._passes(map(self._as_seen, each))]
+        if min(len(hopeful), len(forms) - 1) / len(forms) <= to_beat:
+            return 0.0
+        self._session.return_to(self.history)
+        return min(sum(map(self._passes, hopeful)), len(forms) - 1) / len(forms)
+
+    def _as_seen(self, probe: RecordedProbe) -> RecordedProbe:
+        return probe.model_copy(update={"cases": [c for c in probe.cases if id(c) in self._seen]})
+
+    def _passes(self, probes: Iterable[RecordedProbe]) -> bool:
+        """They run by themselves, so that a stop costs no other probe."""
+        alone = copy.copy(self)
+        alone._exercise = self._exercise.model_copy(update={"probes": list(probes), "hints": {}})
+        return alone._judged(alone._exercise.probes).verdict.status == "passed"
 
     def _judged(self, probes: list[RecordedProbe]) -> Answer:
         exercise, self.seconds = self._exercise.model_copy(update={"probes": probes}), 0.0

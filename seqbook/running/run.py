@@ -51,7 +51,8 @@ def run_notebook(
     result = Result(written=work.written, pictures=work.pictures, notes=causes.notes())
     for track in tracks:
         exercise, attempt = track.exercise, track.best()
-        result.answers[exercise.name] = causes.answer(exercise.name, attempt, track.binder)
+        answer = causes.answer(exercise.name, attempt, track.binder)
+        result.answers[exercise.name] = answer.model_copy(update={"share": track.share})
         # A miss on hidden inputs is no failure to repeat, unless the check's own run was hidden.
         repeated = any(each.passed_visible for each in track.attempts)
         if track.is_trained_unseen:
@@ -73,6 +74,8 @@ class _Track:
     # Since the last attempt: a name that it reads was set, or code ran that could alter anything.
     has_changed: bool = True
     may_have_changed: bool = False
+    # That of the best version, if none passes.
+    share: float = 0.0
 
     @property
     def is_trained_unseen(self) -> bool:
@@ -112,6 +115,7 @@ class _Run:
         for track in self._tracks:
             self._try(track)
         self._try_hidden()
+        self._find_shares()
         return self._tracks
 
     def _take(self, step: Step) -> None:
@@ -201,9 +205,7 @@ class _Run:
         """The last version is tried where the notebook ended. Others need it to be run again."""
         earlier = []
         for track in self._tracks:
-            waiting = [each for each in track.attempts if each.awaits_hidden]
-            waiting[:-1] = sorted(waiting[:-1], key=lambda each: each.is_checked)
-            del waiting[:-_MOST_HIDDEN_TRIES]
+            waiting = _likeliest([each for each in track.attempts if each.awaits_hidden])
             if waiting and waiting[-1] is track.attempts[-1] and not track.has_changed:
                 waiting[-1].try_hidden()
                 if not track.may_have_changed:
@@ -213,3 +215,20 @@ class _Run:
             if not any(each.passed for each in track.attempts):
                 self._session.return_to(attempt.history)
                 attempt.try_hidden()
+
+    def _find_shares(self) -> None:
+        """After all the verdicts, so that it changes none and no message can quote its inputs."""
+        failed = [
+            (attempt, track)
+            for track in self._tracks
+            if track.exercise.by_probes and not any(each.passed for each in track.attempts)
+            for attempt in _likeliest(track.attempts)
+        ]
+        for attempt, track in sorted(failed, key=lambda pair: len(pair[0].history)):
+            track.share = max(track.share, attempt.share(to_beat=track.share))
+
+
+def _likeliest(attempts: list[Attempt]) -> list[Attempt]:
+    """The last version, after a few of the others: those that were checked, or the latest."""
+    others = sorted(attempts[:-1], key=lambda each: each.is_checked)
+    return [*others, *attempts[-1:]][-_MOST_HIDDEN_TRIES:]
