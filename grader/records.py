@@ -170,27 +170,32 @@ def _substance(result: Result) -> dict[str, tuple[str, object]]:
 
 
 def points_of(result: Result, recording: Recording) -> float:
-    passed = {name for name, answer in result.answers.items() if answer.verdict.status == "passed"}
-    return sum(exercise.points for exercise in recording.exercises if exercise.name in passed)
+    return sum(each.points for each in recording.exercises if each.name in result.passed)
 
 
 class ManualMark(NamedTuple):
     score: float | None = None
     extra_credit: float | None = None
     comment: str = ""
+    # The rubric's items by id, and what the marker added to their sum.
+    items: tuple[int, ...] = ()
+    adjustment: float = 0.0
+    marker: str = ""
+    # The browser window that it came from, which may replace it without having seen it saved.
+    window: str = ""
+    # It was given to this answer, and not to all that are like it.
+    alone: bool = True
 
 
 @dataclass(frozen=True)
 class Entry:
-    """All that the gradebook holds of one submission."""
+    """A submission, and what running it found."""
 
     submission: Submission
     # The last run that succeeded, which may have been of an earlier version.
     run: Run | None = None
     # A fault of ours in the last try.
     failure: str = ""
-    # By exercise or question.
-    marks: dict[str, ManualMark] = field(default_factory=dict)
 
     def result_under(self, checks_digest: str | None) -> Result | None:
         """None while the work waits to be run. Without a digest, any checks will do."""
@@ -199,6 +204,13 @@ class Entry:
             return None
         is_current = run.version == work.version and checks_digest in (None, run.checks_digest)
         return run.result if is_current else None
+
+
+class Picture(NamedTuple):
+    media_type: str
+    content: bytes
+    # What the student's text may call it.
+    names: frozenset[str] = frozenset()
 
 
 class Leftovers(BaseModel):
@@ -225,9 +237,16 @@ class Points:
     automatic: float | None = None
     extra_credit: float = 0.0
     comment: str = ""
+    # The text and points of each rubric item that applies, and what the marker added to them.
+    items: tuple[tuple[str, float], ...] = ()
+    adjustment: float = 0.0
+    marker: str = ""
+    dropped: bool = False
 
 
-Status = Literal["graded", "needs-marking", "needs-time", "unreadable", "missing", "error"]
+Status = Literal[
+    "graded", "needs-marking", "needs-time", "unreadable", "missing", "error", "excused", "left"
+]
 
 
 @dataclass(frozen=True)
@@ -249,7 +268,10 @@ class Grade:
     days_late: int | None = None
     late_penalty: float | None = None
     group: str = ""
+    late_days_used: int | None = None
 
+    # The instructor has set its total.
+    overruled: bool = False
     points: dict[str, Points] = field(default_factory=dict, repr=False)
     # What the instructor should look into.
     doubts: tuple[str, ...] = field(default=(), repr=False)
@@ -262,6 +284,10 @@ class Grade:
     is_superseded: bool = field(default=False, repr=False)
     # Its penalty depends on a time that is not known.
     lacks_time: bool = field(default=False, repr=False)
+    # It is missing, and not yet due.
+    is_open: bool = field(default=False, repr=False)
+    # The same in all of one person's rows. Empty if the work cannot be tied to one person.
+    term_id: str = field(default="", repr=False)
 
     @property
     def receipt(self) -> Receipt:

@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import linecache
+import re
 import runpy
 import sys
 import tempfile
@@ -88,6 +89,12 @@ class Assignment:
     def references(self) -> dict[str, str]:
         """The source of each exercise's solved cell."""
         return {cell.name: cell.source for cell in self._cells if cell.role == "exercise"}
+
+    @cached_property
+    def model_answers(self) -> dict[str, str]:
+        """Each written question's, as Markdown, with its rubric."""
+        cells = [cell for cell in self._cells if cell.role == "question"]
+        return {c.name: re.sub(r"(?m)^# ?|\A\s*r?\"{3}|\"{3}\s*\Z", "", c.source) for c in cells}
 
     @property
     def setup_cells(self) -> list[str]:

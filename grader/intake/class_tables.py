@@ -35,12 +35,14 @@ class ClassTables:
     def __init__(
         self,
         roster: Table | None,
+        joined: list[Student],
         kept: list[KeptTable],
         named: Named,
         deadlines: Deadlines,
         say: Callable[[str], None],
     ) -> None:
         self.kept, self._named, self._deadlines, self._say = kept, named, deadlines, say
+        self._joined = joined
         self._read: list[tuple[Table, Roster]] = []
         self._class_list: ClassList | None = None
         self.roster = self.read(roster) if roster else None
@@ -59,7 +61,7 @@ class ClassTables:
             worksheets = {name: self._merged(name) for name in names}
             enrolling = [self.read(each.table) for each in self.kept if each.enrols]
             earlier = [self.read(each.table) for each in self.kept]
-            self._class_list = ClassList(self.roster, enrolling, worksheets, earlier)
+            self._class_list = ClassList(self.roster, self._joined, enrolling, worksheets, earlier)
         return self._class_list
 
     def last_worksheet(self, assignment: str) -> Roster | None:

@@ -54,7 +54,7 @@ class _SafePages:
     def from_filename(self, filename: str, resources: dict[str, Any]) -> tuple[str, Any]:
         assignment = self._assignments[resources["assignment_id"]]
         with open_gradebook(self._folder) as gradebook:
-            entry = gradebook.entry(resources["student"], assignment.name)
+            entry = gradebook.entries().get((resources["student"], assignment.name))
         if entry and (result := entry.result_under(assignment.checks_digest)):
             recording = self._folder.recording(assignment.name)
             shown = autograded_notebook(assignment.release, recording, entry.submission, result)

@@ -1,9 +1,11 @@
 """Runs the work that waits. The runner returns results, and only this process stores them."""
 
 import contextlib
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
+from functools import partial
 
+from grader.assignments.assignment import Assignment
 from grader.installation import installation_digest
 from grader.pipeline.publishing import prepare_pages
 from grader.pipeline.workspace import Workspace
@@ -15,6 +17,9 @@ from seqbook.checks.recording import Recording
 from seqbook.digests import short_digest
 from seqbook.errors import SeqbookError
 from seqbook.running.result import Result
+
+Results = Generator[tuple[int, Result | Failure], None, None]
+Version = Callable[[], tuple[Assignment, Recording]]
 
 
 class Grader:
@@ -79,23 +84,48 @@ class Grader:
                 space.cache.put(float, key, points)
         return [float("inf") if (score := scores[key]) is None else score for key in keys]
 
-    def _results(
-        self, works: list[Submission]
-    ) -> Generator[tuple[int, Result | Failure], None, None]:
+    def _results(self, works: list[Submission]) -> Results:
         """One for each of `works`, with its place there, whatever goes wrong."""
+        space = self._space
         for name in sorted({work.assignment for work in works}):
-            left = {number for number, work in enumerate(works) if work.assignment == name}
-            failures: dict[int, Failure] = {}
-            try:
-                with self._runner.started_for(self._space.recording(name)) as run:
-                    jobs = self._jobs({number: works[number] for number in sorted(left)}, failures)
-                    recording = with_hidden_probes(self._space, name, self._again)
-                    for number, result in run(recording, jobs):
-                        left.remove(number)
-                        yield number, result
-            except Exception as error:
-                failures = dict.fromkeys(left, failure(error)) | failures
-            yield from failures.items()
+            theirs = {number: work for number, work in enumerate(works) if work.assignment == name}
+            results = self._run(theirs, partial(space.current_version, name))
+            for version, exercises in space.also_accepted(name).items():
+                earlier = partial(space.earlier_version, name, version)
+                results = self._or_earlier(results, theirs, earlier, exercises)
+            yield from results
+
+    def _run(self, works: dict[int, Submission], version: Version) -> Results:
+        left, failures = set(works), dict[int, Failure]()
+        try:
+            assignment, recording = version()
+            with self._runner.started_for(recording) as run:
+                graded = with_hidden_probes(self._space, assignment, recording, self._again)
+                for number, result in run(graded, self._jobs(works, failures)):
+                    left.remove(number)
+                    yield number, result
+        except Exception as error:
+            failures = dict.fromkeys(left, failure(error)) | failures
+        yield from failures.items()
+
+    def _or_earlier(
+        self, results: Results, works: dict[int, Submission], version: Version, exercises: list[str]
+    ) -> Results:
+        """Work that fails a corrected exercise is run once more, under the earlier checks."""
+        failed = {}
+        with contextlib.closing(results):
+            for number, result in results:
+                if isinstance(result, Result) and not result.passed.issuperset(exercises):
+                    failed[number] = result
+                else:
+                    yield number, result
+        for number, result in self._run({n: works[n] for n in failed}, version) if failed else ():
+            if isinstance(result, Result):
+                for name in (result.passed - failed[number].passed) & {*exercises}:
+                    failed[number].answers[name] = result.answers[name]
+                    failed[number].unrepeated.pop(name, None)
+                result = failed[number]
+            yield number, result
 
     def _jobs(self, works: dict[int, Submission], failures: dict[int, Failure]) -> Iterator[Job]:
         for number, work in works.items():
@@ -124,16 +154,19 @@ class Grader:
         space.entries[work.key] = entry
 
 
-def with_hidden_probes(space: Workspace, name: str, again: bool = False) -> Recording:
-    assignment, secret = space.assignments[name], space.folder.secret
+def with_hidden_probes(
+    space: Workspace, assignment: Assignment, visible: Recording, again: bool = False
+) -> Recording:
+    name, secret = assignment.name, space.folder.secret
     key = "hidden probes", name, assignment.digest, secret
     if again or not (recording := space.cache.get(Recording, key)):
         from grader.assignments import probing  # slow, and seldom needed
 
-        visible = space.recording(name)
         exercises = [probing.with_hidden_probes(assignment, e, secret) for e in visible.exercises]
         space.cache.put(
             Recording, key, recording := visible.model_copy(update={"exercises": exercises})
         )
     recording = recording.model_copy(update={"data_files": assignment.data_files()})
+    for exercise in recording.exercises:
+        exercise.by_probes = exercise.name in space.policy.by_probes(name)
     return with_earlier_cells(space.gradebook, recording)

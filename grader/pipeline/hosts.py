@@ -27,7 +27,7 @@ def export_autograder(space: Workspace, name: str | None, out: Path | None) -> E
     out = out or space.folder.root / "exports" / f"{name}-{AUTOGRADER}.zip"
     if out.suffix.lower() != ".zip":
         raise SeqbookError(f"Gradescope takes a zip file, so end --out with .zip, unlike {out}.")
-    recording = with_hidden_probes(space, name)
+    recording = with_hidden_probes(space, *space.current_version(name))
     content = autograder_zip(recording, _solved(space, name).read_bytes(), _sources(space, name))
     space.folder.write_generated(out, content, durable=True)
     automatic = sum(exercise.points for exercise in recording.exercises)

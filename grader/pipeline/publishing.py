@@ -2,18 +2,20 @@
 
 import contextlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache, partial
 from pathlib import Path
 
 from grader.pipeline.workspace import Workspace
-from grader.records import EXCHANGE_FILES, TIMESTAMP, Entry, Grade, Submission
+from grader.records import EXCHANGE_FILES, TIMESTAMP, Entry, Grade, Key, Submission
 from grader.reports.autograded import autograded_notebook
 from grader.reports.class_report import class_report, skeletons_of, summarise
 from grader.reports.feedback import feedback_page, highlighted_answers
 from grader.reports.grades import Grades
+from grader.reports.scores import Unmarked
 from grader.reports.spreadsheet import grade_rows
-from grader.store.state import GRADES_FILE, LEFTOVERS, SCORES
+from grader.store.state import GRADES_FILE, LEFTOVERS, SCORES, rubrics
+from grader.students.enrolment import Enrolment
 from grader.students.tables import as_csv
 from seqbook.digests import short_digest
 from seqbook.errors import SeqbookError
@@ -23,33 +25,50 @@ _UNCOLLECTED = "Its folder in submitted/ is new or has changed. Run seqbook grad
 _UNMARKED = " before marking"
 
 
-def work_out_grades(space: Workspace, as_last_run: bool = False) -> tuple[list[Grade], list[str]]:
-    """With the warnings. `as_last_run` takes results though their checks have changed."""
-    entries = space.gradebook.with_marks(space.entries)
-    for student, name in set() if as_last_run else space.uncollected():
-        known = entries.get((student, name))
-        work = known.submission if known else Submission(student=student, assignment=name)
-        entries[student, name] = Entry(work.but(problem=""), failure=_UNCOLLECTED)
-    grades = Grades(
-        entries.values(), space.tables.class_list(), space.deadlines, space.gradebook.students()
+def enrolment_of(space: Workspace, entries: Mapping[Key, Entry]) -> Enrolment:
+    joined = {each.person.id for each in space.adjustments if each.person}
+    return Enrolment(
+        entries.values(), space.tables.class_list(), space.gradebook.students() | joined
     )
+
+
+def unmarked_grades(
+    space: Workspace, as_last_run: bool = False
+) -> tuple[list[Unmarked], list[str]]:
+    """With the warnings. `as_last_run` takes results though their checks have changed."""
+    entries = dict(space.entries)
+    for student, name in set() if as_last_run else space.uncollected():
+        work = space.work((student, name)) or Submission(student=student, assignment=name)
+        entries[student, name] = Entry(work.but(problem=""), failure=_UNCOLLECTED)
+    grades = Grades(enrolment_of(space, entries), space.deadlines, space.policy, space.adjustments)
     in_use = {name for _, name in entries} | (set() if as_last_run else space.deadlines.of.keys())
-    rows = [
-        grade
-        for name in space.assignments
-        if name in in_use
-        for grade in grades.of(
-            space.recording(name), None if as_last_run else space.checks_digests[name]
-        )
+    recordings = [space.recording(name) for name in space.assignments if name in in_use]
+    return grades.unmarked(recordings, {} if as_last_run else space.checks_digests), grades.warnings
+
+
+def with_marks(space: Workspace, rows: list[Unmarked]) -> list[Grade]:
+    """As they stand now, since marking may go on beside any command."""
+    keys = [row.grade.submission.key if row.grade.submission else None for row in rows]
+    with space.gradebook.transaction():
+        marks = space.gradebook.marks(keys[0] if len(set(keys)) == 1 else None)
+        names = {row.grade.assignment for row in rows}
+        rubrics_of = {name: space.gradebook.state(rubrics(name)) for name in names}
+    return [
+        row.marked(marks[key] if key else {}, rubrics_of[row.grade.assignment])
+        for row, key in zip(rows, keys, strict=True)
     ]
-    return rows, grades.warnings
+
+
+def work_out_grades(space: Workspace, as_last_run: bool = False) -> tuple[list[Grade], list[str]]:
+    rows, warnings = unmarked_grades(space, as_last_run)
+    return with_marks(space, rows), warnings
 
 
 def note_marked_scores(space: Workspace) -> None:
     """For marks given since the last report, so that a change is told from the right score."""
     scores = {(s, name): score for s, name, score in space.gradebook.state(SCORES)}
     unmarked = {name for (_, name), score in scores.items() if score.endswith(_UNMARKED)}
-    if any(entry.marks and name in unmarked for (_, name), entry in space.entries.items()):
+    if unmarked and any(name in unmarked for _, name in space.gradebook.marks()):
         with contextlib.suppress(SeqbookError, OSError):  # the command itself meets and reports it
             for grade in work_out_grades(space, as_last_run=True)[0]:
                 if scores.get(key := (grade.student, grade.assignment), "").endswith(_UNMARKED):

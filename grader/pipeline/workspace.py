@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from grader.assignments.assignment import Assignment
 from grader.cache import Cache
 from grader.intake.class_tables import ClassTables, KeptTable
 from grader.records import Entry, Key, Submission
@@ -14,10 +15,13 @@ from grader.store import submitted
 from grader.store.folder import Folder
 from grader.store.gradebook import Gradebook
 from grader.store.release import release_changed
-from grader.store.state import COLUMNS, LEFTOVERS, State
+from grader.store.state import ADJUSTMENTS, COLUMNS, LEFTOVERS, State
+from grader.students.adjustments import Adjustment, in_force
 from grader.students.deadlines import Deadlines
+from grader.students.policy import Policy, read_policy
 from grader.students.tables import read_table
 from seqbook.checks.recording import Recording
+from seqbook.digests import short_digest
 from seqbook.errors import SeqbookError
 
 _TABLES = State("tables", list[KeptTable])
@@ -40,7 +44,41 @@ class Workspace:
 
     @cached_property
     def checks_digests(self) -> dict[str, str]:
-        return {name: assignment.checks_digest for name, assignment in self.assignments.items()}
+        """With the instructor's choices that only running the work again can meet."""
+        digests = {}
+        for name, assignment in self.assignments.items():
+            choices = [*self.policy.by_probes(name), *self.also_accepted(name).items()]
+            more = short_digest(repr(choices).encode()) if choices else ""
+            digests[name] = assignment.checks_digest + more
+        return digests
+
+    @cached_property
+    def policy(self) -> Policy:
+        return read_policy(self.folder.policy, list(self.assignments))
+
+    @cached_property
+    def adjustments(self) -> list[Adjustment]:
+        return in_force(self.gradebook.state(ADJUSTMENTS))
+
+    def also_accepted(self, assignment: str) -> dict[str, list[str]]:
+        """For each earlier version, the exercises in which an answer to it passes."""
+        accepted: dict[str, list[str]] = {}
+        for each in self.adjustments:
+            if (each.kind, each.assignment) == ("correct", assignment):
+                accepted.setdefault(each.version, []).append(each.question)
+        return accepted
+
+    def current_version(self, name: str) -> tuple[Assignment, Recording]:
+        return self.assignments[name], self.recording(name)
+
+    def earlier_version(self, name: str, version: str) -> tuple[Assignment, Recording]:
+        from grader.assignments.recorder import record  # slow, and seldom needed
+
+        if not (place := self.folder.versions(name) / version / name).is_dir():
+            raise SeqbookError(f"{place} is gone, and answers to it are accepted. Put it back.")
+        assignment = Assignment(place)
+        key = "recording", name, assignment.digest
+        return assignment, self.cache.cached(Recording, key, lambda: record(assignment))
 
     @cached_property
     def deadlines(self) -> Deadlines:
@@ -57,13 +95,14 @@ class Workspace:
         others = [pair for pair in self._named if not pair[1] or pair[1] not in named.values()]
         self._named = list(dict.fromkeys([*others, *named.items()]))
         rest = self.gradebook.state(_TABLES), self._named, self.deadlines, self.say
+        joined = [each.person for each in self.adjustments if each.person]
         try:
             roster = read_table(self.folder.roster) if self.folder.roster.is_file() else None
-            self.tables = ClassTables(roster, *rest)
+            self.tables = ClassTables(roster, joined, *rest)
         except SeqbookError:
             if not is_roster_replaced:
                 raise
-            self.tables = ClassTables(None, *rest)
+            self.tables = ClassTables(None, joined, *rest)
         return self.tables
 
     def save_tables(self) -> None:

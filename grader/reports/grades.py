@@ -1,128 +1,144 @@
 """Works out each student's grade on each assignment that is collected or past due."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field, replace
-from datetime import datetime
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
 
-from grader.records import Entry, Grade, Student, Submission, usable_id
-from grader.reports.scores import missing, scored
-from grader.students.class_list import ClassList, Match, download_id
+from grader.records import Grade, Status, Student, Submission
+from grader.reports.scores import Unmarked, handed_in, missing
+from grader.students.adjustments import Adjustment, last_of
+from grader.students.class_list import Match
 from grader.students.columns import plain
 from grader.students.deadlines import Deadline, Deadlines, Lateness, has_passed
+from grader.students.enrolment import Enrolment, Place
+from grader.students.late_days import LateDays
+from grader.students.policy import Policy
 from grader.students.times import in_utc
 from seqbook.checks.recording import Recording
 
 
-@dataclass
 class Grades:
-    """Call `of` for each assignment. The warnings belong to no one student."""
+    """The warnings belong to no one student."""
 
-    entries: Collection[Entry]
-    people: ClassList
-    deadlines: Deadlines
-    # Those whom nbgrader's gradebook lists, who may have handed in nothing.
-    enrolled: Collection[str]
-    warnings: list[str] = field(default_factory=list)
+    def __init__(
+        self,
+        enrolment: Enrolment,
+        deadlines: Deadlines,
+        policy: Policy,
+        adjustments: list[Adjustment],
+    ) -> None:
+        self.enrolment, self.people = enrolment, enrolment.people
+        self.deadlines, self._policy, self._late_days = deadlines, policy, LateDays()
+        self.warnings: list[str] = []
+        # By student, or "" for the class.
+        self._adjustments: dict[str, list[Adjustment]] = defaultdict(list)
+        for each in adjustments:
+            found = enrolment.meant_by(each.student) if each.student else {""}
+            if len(found) == 1:
+                self._adjustments[min(found)].append(each)
+            elif each.kind != "leave":
+                fault = "more than one student" if found else "no student"
+                self.warnings.append(f"Event {each.number}: {each.student} now fits {fault}.")
 
-    def __post_init__(self) -> None:
-        works = [entry.submission for entry in self.entries]
-        self._matches = {work.key: self.people.match(work) for work in works}
-        # Whose id is the same for every assignment, and who each is on the roster.
-        self._lasting: dict[str, Student | None] = {
-            student: self.people.match(Submission(student=student, assignment=""))[0].person
-            for student in set(self.enrolled) - {work.student for work in works}
-        }
-        for work in sorted(works, key=lambda work: work.assignment):
-            if not (work.receipt.one_off or (match := self._matches[work.key][0]).group):
-                self._lasting[work.student] = match.person
-        self._known_as = {person: student for student, person in self._lasting.items() if person}
+    def unmarked(
+        self, recordings: list[Recording], checks_digests: Mapping[str, str]
+    ) -> list[Unmarked]:
+        """Call it once. Without an assignment's digest, a result under any checks will do."""
+        dues = {name: deadline.due for name, deadline in self.deadlines.of.items()}
+        by_date = sorted(recordings, key=lambda r: dues.get(r.assignment, datetime.now(UTC)))
+        rows = {r.assignment: self._of(r, checks_digests.get(r.assignment)) for r in by_date}
+        return [row for recording in recordings for row in rows[recording.assignment]]
 
-    def of(self, recording: Recording, checks_digest: str | None) -> list[Grade]:
+    def _of(self, recording: Recording, checks_digest: str | None) -> list[Unmarked]:
         name, deadline = recording.assignment, self.deadlines.of.get(recording.assignment)
-        places = self._places([e for e in self.entries if e.submission.assignment == name])
-        if not places and not (deadline and has_passed(deadline.due)):
-            return []
-        places += self._absent(places)
-        extensions = self._extensions(name, places, deadline) if deadline else {}
-        claims, rows = Counter(match.person for _, match, _ in places), []
-        for student, match, entry in places:
-            # One member's extension is the group's.
-            extension = extensions.get(entry.submission.student if entry else student)
-            grade, person = missing(student, recording), match.person
-            if entry:
-                lateness = self._lateness(entry.submission, match, extension)
-                result = entry.result_under(checks_digest)
-                grade = scored(grade, entry, result, lateness, self.deadlines.most_extra_percent)
-            grade = replace(
-                grade,
-                name=next(
-                    (p.name for p in (person, match.row) if p and p.name), grade.receipt.name
-                ),
-                roster_id=person.id if person and claims[person] == 1 else "",
-                group=match.group,
-                person=person if claims[person] == 1 else None,
-                row=match.row,
-                is_superseded=self._is_superseded(grade.submission, match.row),
-            )
-            doubts = self._doubts(grade, match) if entry else _time_left(deadline, extension)
-            rows.append(replace(grade, doubts=(*grade.doubts, *doubts)))
-        return sorted(rows, key=lambda row: row.student)
-
-    def _places(self, entries: list[Entry]) -> list[tuple[str, Match, Entry | None]]:
-        """A row for each who has handed in. Their own work comes before their group's."""
-        pairs = [(m, e) for e in entries for m in self._matches[e.submission.key]]
-        places = {e.submission.student: (m, e) for m, e in pairs if not m.group}
-        alone = {who for m, _ in places.values() for who in (m.person, m.row) if who}
-        # An LMS may file a group's later upload under another member.
-        for match, entry in sorted(pairs, key=lambda pair: -pair[1].submission.receipt.order):
-            if match.group and alone.isdisjoint({match.person, match.row}):
-                places.setdefault(self._member_id(match, entry.submission), (match, entry))
-        return [(student, *place) for student, place in places.items()]
-
-    def _member_id(self, match: Match, work: Submission) -> str:
-        if match.row:
-            return usable_id(download_id(match.row))
-        person, roster = match.people[0], self.people.roster
-        own = person.lms_id if roster and roster.lms == work.receipt.lms else ""
-        return self._known_as.get(person) or usable_id(own or self._free_id(person, ()))
-
-    def _absent(
-        self, places: list[tuple[str, Match, Entry | None]]
-    ) -> list[tuple[str, Match, None]]:
-        """Those on the roster or, without one, those who have handed in something else."""
-        present = {student for student, _, _ in places}
-        if not self.people.roster:
-            return [(student, Match([]), None) for student in self._lasting.keys() - present]
-        maybe_here = {person for _, match, _ in places for person in match.people}
-        ids = {person: known for person, known in self._known_as.items() if known not in present}
-        absent = [person for person in self.people.roster.students if person not in maybe_here]
-        return [(ids.get(p) or self._free_id(p, present), Match([p]), None) for p in absent]
-
-    def _free_id(self, person: Student, present: Collection[str]) -> str:
-        """Their id on the roster may be the LMS's number for someone else."""
-        is_taken = person.id in present or self._lasting.get(person.id, person) not in (
-            person,
-            None,
+        places = self.enrolment.places(
+            name, also=[w for w in self._adjustments if self._bears(w, name)]
         )
-        return f"{person.id}_{person.name}" if is_taken else person.id
+        if not any(place.entry for place in places) and not (deadline and has_passed(deadline.due)):
+            return []
+        extensions = self._extensions(name, places, deadline) if deadline else {}
+        credit, claims = (
+            self._policy.credit_for_mistakes(recording),
+            Counter(p.match.person for p in places),
+        )
+        dropped = {a.question for a in self._about("") if (a.kind, a.assignment) == ("drop", name)}
+        blank, rows = missing("", recording, dropped), []
+        for place in sorted(places, key=lambda place: place.student):
+            # One member's extension is the group's.
+            extension, grade = extensions.get(_owner(place)), replace(blank, student=place.student)
+            status, overruling = self._decisions(place, name, bool(extension))
+            lateness = Lateness()
+            if place.entry:
+                if deadline and status != "excused" and not overruling:
+                    lateness = self._lateness(place, place.entry.submission, deadline, extension)
+                result = place.entry.result_under(checks_digest)
+                grade = handed_in(grade, place.entry, result, lateness, credit)
+            elif status == "left":
+                continue
+            grade = self._named(grade, place, is_claimed_once=claims[place.match.person] == 1)
+            doubts = [*self._doubts(grade, place.match)] if place.entry else []
+            if deadline and not place.entry:
+                doubts = [*_time_left(deadline, extension)]
+                grade = replace(grade, is_open=bool(doubts))
+            if overruling and place.work and overruling.version != place.work.version:
+                doubts.append(f"Other work has come since event {overruling.number} set its total.")
+            total, extra = (
+                overruling.score if overruling else None,
+                self.deadlines.most_extra_percent,
+            )
+            rows.append(Unmarked(replace(grade, doubts=(*doubts,)), lateness, extra, total, status))
+        return rows
+
+    def _about(self, who: str) -> list[Adjustment]:
+        return self._adjustments.get(who, [])
+
+    def _bears(self, who: str, name: str) -> bool:
+        return bool(who) and any(name in (a.assignment, *a.excused) for a in self._about(who))
+
+    def _decisions(
+        self, place: Place, name: str, is_extended: bool
+    ) -> tuple[Status | None, Adjustment | None]:
+        """A status that the instructor has set, and the event that overrules the total."""
+        theirs = self._about(place.who)
+        moved, word = (
+            last_of(theirs, "", "join", "leave"),
+            last_of(theirs, name, "excuse", "overrule"),
+        )
+        overruling = word if word and word.kind == "overrule" else None
+        if moved and moved.kind == "leave":
+            return "left", overruling
+        came_later = moved and name in moved.excused and not (place.entry or is_extended)
+        return ("excused" if (word or came_later) and not overruling else None), overruling
+
+    def _named(self, grade: Grade, place: Place, is_claimed_once: bool) -> Grade:
+        match, person = place.match, place.match.person
+        return replace(
+            grade,
+            name=next((p.name for p in (person, match.row) if p and p.name), grade.receipt.name),
+            roster_id=person.id if person and is_claimed_once else "",
+            group=match.group,
+            term_id=place.term_id,
+            person=person if is_claimed_once else None,
+            row=match.row,
+            is_superseded=self._is_superseded(grade.submission, match.row),
+        )
 
     def _extensions(
-        self, name: str, places: list[tuple[str, Match, Entry | None]], deadline: Deadline
+        self, name: str, places: list[Place], deadline: Deadline
     ) -> dict[str, datetime]:
         """By the id of the submission, or of the student who has none."""
-        owners = [entry.submission.student if entry else student for student, _, entry in places]
-        granted = [
-            (owner, in_utc(match.row.extended_until, deadline.zone))
-            for owner, (_, match, _) in zip(owners, places, strict=True)
-            if match.row and match.row.extended_until
-        ]
-        called = defaultdict(set)
-        for owner, (student, match, entry) in zip(owners, places, strict=True):
-            work = entry.submission if entry else None
-            for each in self.people.names_of(work, match) if deadline.extensions else ():
-                called[each].add(owner)
-            called[student.casefold()].add(owner)
+        granted, called = [], defaultdict(set)
+        for place in places:
+            if (row := place.match.row) and row.extended_until:
+                granted.append((_owner(place), in_utc(row.extended_until, deadline.zone)))
+            if (event := last_of(self._about(place.who), name, "extend")) and event.until:
+                granted.append((_owner(place), event.until))
+            for each in (
+                self.people.names_of(place.work, place.match) if deadline.extensions else ()
+            ):
+                called[each].add(_owner(place))
+            called[place.student.casefold()].add(_owner(place))
         for who, until in deadline.extensions.items():
             found = called[who.strip().casefold()] or called[plain(who)]
             if len(found) == 1:
@@ -132,14 +148,18 @@ class Grades:
                 self.warnings.append(f"{name}: the extension for {who} fits {fault}.")
         return dict(sorted(granted))
 
-    def _lateness(self, work: Submission, match: Match, extension: datetime | None) -> Lateness:
-        if not (deadline := self.deadlines.of.get(work.assignment)):
-            return Lateness()
-        lateness = deadline.lateness(work, extension)
-        if lateness.percent and match.row and match.row.extension and not extension:
-            unread = f"Its extension, {match.row.extension!r}, cannot be read."
-            return Lateness(unknown=f"{unread} Give it in deadlines.toml.")
-        return lateness
+    def _lateness(
+        self, place: Place, work: Submission, deadline: Deadline, extension: datetime | None
+    ) -> Lateness:
+        lateness, row = deadline.lateness(work, extension), place.match.row
+        if lateness.percent and row and row.extension and not extension:
+            unread = f"Its extension, {row.extension!r}, cannot be read."
+            lateness = Lateness(unknown=f"{unread} Give it with seqbook extend.")
+        own = last_of(self._about(place.who), "", "late-days")
+        budget = own.days if own else self._policy.late_days
+        if budget and lateness.percent and work.receipt.one_off and not place.term_id:
+            return Lateness(lateness.days, unknown="Its late days need a roster that names them.")
+        return self._late_days.spend(place.who, budget, work.assignment, deadline, lateness)
 
     def _is_superseded(self, work: Submission | None, row: Student | None) -> bool:
         if not (work and work.receipt.one_off and row and row.handed_in):
@@ -168,6 +188,10 @@ class Grades:
             yield f'Handed in as "{name}". {if_group}'
 
 
-def _time_left(deadline: Deadline | None, extension: datetime | None) -> Iterator[str]:
-    if deadline and not has_passed(until := max(extension or deadline.due, deadline.due)):
+def _owner(place: Place) -> str:
+    return place.work.student if place.work else place.student
+
+
+def _time_left(deadline: Deadline, extension: datetime | None) -> Iterator[str]:
+    if not has_passed(until := max(extension or deadline.due, deadline.due)):
         yield f"Has until {until.astimezone(deadline.zone):%Y-%m-%d %H:%M}."

@@ -13,6 +13,7 @@ COLUMNS += [
     "days_late",
     "late_penalty",
     "group",
+    "late_days_used",
 ]
 
 

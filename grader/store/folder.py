@@ -38,6 +38,8 @@ class Folder:
         self.report = root / "report.html"
         self.roster = root / "roster.csv"
         self.deadlines = root / "deadlines.toml"
+        self.policy = root / "policy.toml"
+        self.log = root / "log.csv"
         self.cache = root / ".cache.db"
         self.solutions = root / "solutions"
         self.submitted = root / "submitted"
@@ -67,6 +69,10 @@ class Folder:
             ) from None
         with lock:
             yield
+
+    def publishing(self) -> contextlib.AbstractContextManager[object]:
+        """Held from reading the marks to writing the grades, as marking goes on beside commands."""
+        return FileLock(self.root / ".publishing.lock")
 
     @contextlib.contextmanager
     def scratch(self) -> Iterator[Path]:
@@ -99,6 +105,10 @@ class Folder:
 
     def recording(self, assignment: str) -> Recording:
         return read_recording(self.root / "source" / assignment / f"{assignment}{SUFFIX}")
+
+    def versions(self, assignment: str) -> Path:
+        """Holds `DIGEST/NAME/` for each set of checks that has been released."""
+        return self.root / "history" / "released" / assignment
 
     def student_file(self, stage: str, student: str, assignment: str, suffix: str) -> Path:
         """A file in nbgrader's layout, such as `feedback/STUDENT/NAME/NAME.html`."""

@@ -1,4 +1,4 @@
-"""`gradebook.db`: nbgrader's tables, and two of ours beside them.
+"""`gradebook.db`: nbgrader's tables, and ours beside them.
 
 Ours are the home of submissions and results, and nbgrader's of what markers give. Its automatic
 scores are copies, written again from ours, so `nbgrader autograde` changes no grade. All is SQL,
@@ -12,7 +12,7 @@ import sqlite3
 import sysconfig
 import uuid
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
@@ -30,6 +30,10 @@ _SCHEMA = [
     """TABLE seqbook_submission (student TEXT, assignment TEXT, submission TEXT NOT NULL, run TEXT,
         failure TEXT NOT NULL DEFAULT '', PRIMARY KEY (student, assignment))""",
     "TABLE seqbook_state (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
+    # What nbgrader has no column for, by the id of its row in `grade`.
+    "TABLE seqbook_mark (id TEXT PRIMARY KEY, mark TEXT NOT NULL)",
+    """TABLE seqbook_change (number INTEGER PRIMARY KEY, assignment TEXT, answer TEXT, marker TEXT,
+        change TEXT NOT NULL, closed TEXT NOT NULL DEFAULT '')""",
     # Without these, each look-up of a notebook's grades reads the whole class's.
     "INDEX IF NOT EXISTS seqbook_grade ON grade (notebook_id)",
     "INDEX IF NOT EXISTS seqbook_comment ON comment (notebook_id)",
@@ -44,6 +48,7 @@ _SUBMITTED = f"""{_NOTEBOOKS}
 _ONE = "student_id = ? AND assignment.name = ?"
 _OURS = "student = ? AND assignment = ?"
 _MARKS = {"grade": ("manual_score", "extra_credit"), "comment": ("manual_comment",)}
+_OWN_FIELDS = ("score", "extra_credit", "comment", "marker")
 
 
 class Gradebook:
@@ -88,26 +93,12 @@ class Gradebook:
         rows = self._run(f"SELECT student_id, assignment.name, work.id FROM {_SUBMITTED}")
         return {(student, name): work for student, name, work in rows}
 
-    def entries(self, only: Key | None = None) -> dict[Key, Entry]:
-        where = f" WHERE {_OURS}" if only else ""
-        rows = self._run(
-            f"SELECT submission, run, failure FROM seqbook_submission{where}", only or ()
-        )
-        marks, found = self._marks(only), {}
+    def entries(self) -> dict[Key, Entry]:
+        rows, found = self._run("SELECT submission, run, failure FROM seqbook_submission"), {}
         for text, run, failure in rows:
             work = Submission.model_validate_json(text)
-            found[work.key] = Entry(
-                work, run and Run.model_validate_json(run), failure, marks[work.key]
-            )
+            found[work.key] = Entry(work, run and Run.model_validate_json(run), failure)
         return found
-
-    def entry(self, student: str, assignment: str) -> Entry | None:
-        return self.entries((student, assignment)).get((student, assignment))
-
-    def with_marks(self, entries: Mapping[Key, Entry]) -> dict[Key, Entry]:
-        """As they stand now, since marking may go on beside any command."""
-        marks = self._marks(None)
-        return {k: Entry(e.submission, e.run, e.failure, marks[k]) for k, e in entries.items()}
 
     def put_submission(self, work: Submission) -> None:
         self._run(
@@ -129,10 +120,51 @@ class Gradebook:
                     ).fetchall():
                         if _answer_name(name, names) in names:
                             self._run(f"UPDATE {table} SET {change} WHERE id = ?", [row])
+                            self._delete(["seqbook_mark"], "id", row)
             self._run(
                 f"UPDATE seqbook_submission SET run = ?, failure = ? WHERE {_OURS}",
                 [run and run.model_dump_json(exclude_defaults=True), failure, *key],
             )
+
+    def put_mark(self, key: Key, answer: str, mark: ManualMark) -> None:
+        self._add_notebook(*key)
+        for (row,) in self._rows(
+            "comment", "comment.id", f"{_ONE} AND cell.name = ?", (*key, answer)
+        ).fetchall():
+            self._set("comment", row, manual_comment=mark.comment or None)
+            mark = mark._replace(comment="")
+        cells = (*key, answer, check_cell_name(answer))
+        where = f"{_ONE} AND cell.name IN (?, ?)"
+        row, automatic = self._rows("grade", "grade.id, auto_score", where, cells).fetchone()
+        self._set(
+            "grade",
+            row,
+            manual_score=mark.score,
+            extra_credit=mark.extra_credit,
+            needs_manual_grade=automatic is None and mark.score is None,
+        )
+        self._run("REPLACE INTO seqbook_mark VALUES (?, ?)", [row, json.dumps(mark._asdict())])
+
+    def add_change(self, assignment: str, answer: str, marker: str, change: str) -> None:
+        self._run(
+            "INSERT INTO seqbook_change (assignment, answer, marker, change) VALUES (?, ?, ?, ?)",
+            [assignment, answer, marker, change],
+        )
+
+    def last_change(self, assignment: str, answer: str, marker: str) -> tuple[int, str]:
+        """Of those that are not closed."""
+        return self._run(
+            "SELECT number, change FROM seqbook_change WHERE assignment = ? AND answer = ? "
+            "AND marker = ? AND closed = '' ORDER BY number DESC LIMIT 1",
+            [assignment, answer, marker],
+        ).fetchone() or (0, "")
+
+    def close_change(self, number: int, why: str) -> None:
+        self._run("UPDATE seqbook_change SET closed = ? WHERE number = ?", [why, number])
+
+    def version(self) -> int:
+        """Changes whenever another connection has written."""
+        return self._run("PRAGMA data_version").fetchone()[0]
 
     def rename(self, key: Key, student: str) -> None:
         """With its marks."""
@@ -218,16 +250,24 @@ class Gradebook:
                         "submitted_notebook", work, late_submission_penalty=grade.late_penalty
                     )
 
-    def _marks(self, only: Key | None) -> dict[Key, dict[str, ManualMark]]:
+    def marks(self, only: Key | None = None) -> dict[Key, dict[str, ManualMark]]:
+        """nbgrader's columns decide, since its own tools may have changed them."""
         marks: dict[Key, dict[str, ManualMark]] = defaultdict(dict)
         where, whose = _ONE if only else "1", "student_id, assignment.name, cell.name"
-        given = f"{where} AND (manual_score IS NOT NULL OR extra_credit IS NOT NULL)"
         # An exercise is scored in its check's cell, which alone is of code and graded.
         exercise = "(SELECT cell_type = 'code' FROM grade_cells WHERE id = cell.id)"
-        rows = self._rows("grade", f"{whose}, {exercise}, manual_score, extra_credit", given, only)
-        for student, name, cell, is_check, score, extra in rows:
+        ours = "(SELECT mark FROM seqbook_mark WHERE id = grade.id)"
+        given = f"{where} AND coalesce(manual_score, extra_credit, {ours}) IS NOT NULL"
+        columns = f"{whose}, {exercise}, manual_score, extra_credit, {ours}"
+        for student, name, cell, is_check, score, extra, text in self._rows(
+            "grade", columns, given, only
+        ):
+            mark = ManualMark(**json.loads(text or "{}"))
+            mark = mark if mark.score == score else ManualMark(score, comment=mark.comment)
+            mark = mark._replace(extra_credit=extra, items=tuple(mark.items))
             answer = cell.removeprefix(check_cell_name("")) if is_check else cell
-            marks[student, name][answer] = ManualMark(score, extra)
+            if mark != ManualMark():
+                marks[student, name][answer] = mark
         rows = self._rows(
             "comment", f"{whose}, manual_comment", f"{where} AND manual_comment != ''", only
         )
@@ -238,18 +278,19 @@ class Gradebook:
 
     def _keep_marks(self, key: Key, answers: Collection[str] | None) -> set[str]:
         """Copies the marks of those answers, or of all, to `history/`. Returns which had any."""
-        marks = {n: m for n, m in self._marks(key)[key].items() if answers is None or n in answers}
+        marks = {n: m for n, m in self.marks(key)[key].items() if answers is None or n in answers}
         if marks:
-            listed = [{"answer": name, **mark._asdict()} for name, mark in marks.items()]
+            listed = [
+                {"answer": name, **{field: getattr(mark, field) for field in _OWN_FIELDS}}
+                for name, mark in marks.items()
+            ]
             text = json.dumps(listed, indent=1, ensure_ascii=False)
             path = self._folder.student_file("outcomes", *key, "-marks.json")
             self._folder.keep_in_history(path, text.encode())
         return set(marks)
 
     def _remove_cells(self, name: str, notebook: str, keep: Collection[str]) -> None:
-        marked = {
-            n for (_, each), marks in self._marks(None).items() if each == name for n in marks
-        }
+        marked = {n for (_, each), marks in self.marks().items() if each == name for n in marks}
         if lost := marked - set(keep):
             raise SeqbookError(
                 f"{name} no longer has {min(lost)}, but it has been marked by hand. "
@@ -291,7 +332,7 @@ class Gradebook:
         )
 
     def _rows(
-        self, table: str, columns: str, where: str = "1", key: Key | None = None
+        self, table: str, columns: str, where: str = "1", key: Sequence[str] | None = None
     ) -> sqlite3.Cursor:
         joins = f"JOIN {table} ON {table}.notebook_id = work.id"
         joins += " JOIN base_cell cell ON cell.id = cell_id"

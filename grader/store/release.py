@@ -3,6 +3,7 @@
 import contextlib
 import json
 import secrets
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from grader.store import state
 from grader.store.folder import COURSE_ID, Folder
 from grader.store.gradebook import Gradebook
 from grader.store.state import Released
-from grader.students import deadlines
+from grader.students import deadlines, policy
 from seqbook.checks.recording import SUFFIX, Recording, read_recording
 from seqbook.content import CONTENT
 from seqbook.digests import short_digest
@@ -51,6 +52,7 @@ def create(folder: Folder, names: list[str] | None) -> None:
         given: dict[Path, str | bytes] = {
             root / "nbgrader_config.py": _NBGRADER_CONFIG,
             folder.deadlines: deadlines.TEMPLATE,
+            folder.policy: policy.TEMPLATE,
         }
         for name in set(installed if names is None else names) - folder.assignments().keys():
             data = installed[name].data
@@ -87,12 +89,22 @@ def release_changed(
         for place in places:
             hand_out_hints(assignment, place)
             hand_out_data(data, place)
+        _keep_version(folder, assignment)
     return released
 
 
 def with_earlier_cells(gradebook: Gradebook, recording: Recording) -> Recording:
     released = gradebook.state(state.released(recording.assignment))
     return recording.model_copy(update={n: v for n, v in released if n.startswith("earlier_")})
+
+
+def _keep_version(folder: Folder, assignment: Assignment) -> None:
+    """If it is corrected later, answers to this version can still be accepted."""
+    if not (kept := folder.versions(assignment.name) / assignment.checks_digest).exists():
+        partial = kept.with_name(".partial")
+        shutil.rmtree(partial, ignore_errors=True)
+        shutil.copytree(assignment.folder, partial / assignment.name)
+        partial.replace(kept)
 
 
 def _is_whole(path: Path) -> bool:

@@ -5,7 +5,9 @@ from typing import Generic, TypeVar
 
 from pydantic import BaseModel
 
+from grader.assignments.rubric import Rubric
 from grader.records import Leftovers
+from grader.students.adjustments import Adjustment
 
 T = TypeVar("T")
 
@@ -31,6 +33,13 @@ def released(assignment: str) -> State[Released]:
     return State(f"released {assignment}", Released)
 
 
+def rubrics(assignment: str) -> State[dict[str, Rubric]]:
+    return State(f"rubrics {assignment}", dict[str, Rubric])
+
+
+ADJUSTMENTS = State("adjustments", list[Adjustment])
+# The lines of `deadlines.toml` and `policy.toml` that the log has seen.
+RULES = State("rules", list[str])
 LEFTOVERS = State("leftovers", Leftovers)
 # For each row that has a page: its student, its assignment, and its last known score in words.
 SCORES = State("scores", list[tuple[str, str, str]])

@@ -26,18 +26,15 @@ class ClassList:
     def __init__(
         self,
         roster: Roster | None,
+        joined: list[Student],
         enrolling: list[Roster],
         worksheets: dict[str, Roster],
         earlier: list[Roster],
     ) -> None:
-        """`enrolling` add those who have joined, and `earlier` more ids for the same people."""
-        for sheet in enrolling:
-            if roster and (
-                joined := [_alone(row) for row in sheet.students if _is_new(row, roster)]
-            ):
-                roster = Roster(
-                    roster.students + joined, roster.columns, roster.lms, roster.one_off
-                )
+        """`enrolling` add more who have joined, and `earlier` more ids for the same people."""
+        for rows in (*(sheet.students for sheet in enrolling), joined):
+            if roster and (new := [_alone(row) for row in rows if _is_new(row, roster)]):
+                roster = Roster(roster.students + new, roster.columns, roster.lms, roster.one_off)
         if roster and roster.one_off:  # its numbers and groups were one assignment's
             roster = Roster([*map(_alone, roster.students)], roster.columns)
         self.roster, self.worksheets = roster, worksheets
@@ -98,4 +95,6 @@ def _alone(row: Student) -> Student:
 
 def _is_new(row: Student, roster: Roster) -> bool:
     """A row without a name, from blind marking, could be anyone."""
+    if not row.line:  # the instructor's own word, though someone else has that name
+        return not roster.keyed(row.keys)
     return not roster.twins(row) and not row.name.endswith(row.lms_id)

@@ -1,7 +1,6 @@
 """Due dates, extensions and late penalties, from the course's `deadlines.toml`."""
 
 import math
-import tomllib
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from pathlib import Path
@@ -10,6 +9,7 @@ from zoneinfo import ZoneInfo
 from pydantic import BaseModel, Field, ValidationError
 
 from grader.records import Student, Submission
+from grader.students.policy import read_toml
 from grader.students.roster import Roster
 from grader.students.times import FAR, in_utc, read_time, read_times
 from seqbook.errors import SeqbookError
@@ -45,6 +45,8 @@ class Lateness:
     percent: float = 0.0
     # Why the penalty cannot be worked out, if it cannot.
     unknown: str = ""
+    # Of the student's budget.
+    days_used: int = 0
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ class Deadline:
             return self.at(time, due)
         if work.timing == "on-time" or (work.collected and not self.at(work.collected, due).days):
             return Lateness()
-        if not self._after(1).percent or (receipt.late is False and work.timing == "download"):
+        if not self.after(1).percent or (receipt.late is False and work.timing == "download"):
             return Lateness()
         if work.timing == "undecided":
             was = f"of {time.astimezone(self.zone):%Y-%m-%d %H:%M}" if time else "that was here"
@@ -69,7 +71,7 @@ class Deadline:
                 unknown=f"A file came after the one {was}. Say which time counts: --student "
                 f'"{work.student}" with --time earlier, or --time "2027-01-31 17:00".'
             )
-        is_flat = self._after(1).percent == self.rules.most_percent  # any lateness costs the same
+        is_flat = self.after(1).percent == self.rules.most_percent  # any lateness costs the same
         if receipt.late and is_flat and due == self.due and not self.rules.grace_minutes:
             return Lateness(None, self.rules.most_percent)
         why = "The LMS calls it late, and gives no time." if receipt.late else "It has no time."
@@ -81,20 +83,15 @@ class Deadline:
 
     def at(self, time: datetime, due: datetime) -> Lateness:
         is_late = (over := time - due) > timedelta(minutes=self.rules.grace_minutes)
-        return self._after(math.ceil(over / timedelta(days=1))) if is_late else Lateness()
+        return self.after(math.ceil(over / timedelta(days=1))) if is_late else Lateness()
 
-    def _after(self, days: int) -> Lateness:
+    def after(self, days: int) -> Lateness:
         return Lateness(days, min(days * self.rules.percent_per_day, self.rules.most_percent))
 
 
 class Deadlines:
     def __init__(self, path: Path, assignments: list[str]) -> None:
-        try:
-            sections = tomllib.loads(path.read_text("utf-8-sig")) if path.is_file() else {}
-        except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-            raise SeqbookError(
-                f"{path} cannot be read: {error}. Dates and names go in quotation marks."
-            ) from None
+        sections = read_toml(path)
         self.most_extra_percent = sections.pop("most_extra_percent", 25)
         if not (isinstance(self.most_extra_percent, int | float) and self.most_extra_percent >= 0):
             raise SeqbookError(f"{path}: write most_extra_percent as a number, such as 25.")

@@ -26,3 +26,7 @@ class Result(BaseModel, frozen=True, extra="forbid"):
     # What else the instructor should look into, and by name what only a marker can score.
     doubts: list[Message] = []
     unjudged: dict[str, Message] = {}
+
+    @property
+    def passed(self) -> set[str]:
+        return {name for name, answer in self.answers.items() if answer.verdict.status == "passed"}
