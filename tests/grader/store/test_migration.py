@@ -32,7 +32,9 @@ def test_it_opens_whole_and_runs_nothing(course):
     before, kept = grades(course), files_in(course, "history", "submitted", "exports")
     output = seqbook("grade", "--course", course).output
     assert ("format 2" in output, "Grading" in output, "Changed" in output) == (True, False, False)
-    assert grades(course) == {student: row | {"group": ""} for student, row in before.items()}
+    assert grades(course) == {
+        student: row | {"group": "", "late_days_used": ""} for student, row in before.items()
+    }
     assert scores(course) == SCORES
     assert all(path.read_bytes() == content for path, content in kept.items())
     assert all(
