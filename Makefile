@@ -1,10 +1,12 @@
 PYTHON ?= python3
+COLAB_PYTHON ?= python3.13
+COLAB ?= _build/colab
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 SAMPLE := _build/sample
 EXTRA := browser or install or kernel or cluster
 
-.PHONY: all book sample test lint test-all test-extra chapters exercises
+.PHONY: all book sample test lint test-all test-extra test-colab test-wine chapters exercises
 
 all: book sample
 	@echo
@@ -14,12 +16,8 @@ all: book sample
 	@echo "Sample feedback: $(SAMPLE)/course/feedback/transposed-confusion-matrix/02_mnist/02_mnist.html"
 	@echo "To learn:        $(BIN)/seqbook start ~/my-seqbook"
 
-# Python compiles the few modules that are used when it first imports them; pip would compile all.
 $(INSTALLED): pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "seqbook needs Python 3.11 or later. Try: make PYTHON=python3.11")'
-	$(PYTHON) -m venv .venv
-	@echo "Installing, which takes a few minutes the first time"
-	$(BIN)/python -m pip install --quiet --no-compile -c constraints.txt -e '.[book,test,browser,cluster]'
+	$(PYTHON) install.py --extras book,test,browser,cluster
 	touch $@
 
 book: $(INSTALLED)
@@ -36,18 +34,27 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/mypy seqbook grader seqbook_cli tools book/figures/*.py
+	$(BIN)/mypy seqbook grader seqbook_cli tools install.py book/figures/*.py
 	@# One folder at a time, because every assignment's modules have the same names.
 	for folder in solutions/*/; do $(BIN)/mypy --exclude assignment.py $$folder || exit 1; done
 
 test: lint
-	$(BIN)/pytest -n 2 --dist loadgroup -m 'not ($(EXTRA))'
+	$(BIN)/pytest -n 2 --dist loadgroup -m 'not ($(EXTRA) or colab)'
 
 test-all: test test-extra
 
 test-extra: book
 	sh tools/install_chromium.sh
 	$(BIN)/pytest -n 2 -m '$(EXTRA)'
+
+# These two download several GB, so `test-all` leaves them out.
+test-colab: $(INSTALLED)
+	$(COLAB_PYTHON) -m venv $(COLAB)
+	$(COLAB)/bin/python -m pip install --quiet -r tests/systems/colab.txt
+	SEQBOOK_COLAB=$(COLAB) $(BIN)/pytest -m colab tests/systems
+
+test-wine:
+	sh tools/wine.sh
 
 chapters: $(INSTALLED)
 	$(BIN)/python -m tools.chapters $(NAMES)

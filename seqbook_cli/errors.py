@@ -7,6 +7,11 @@ import typer
 
 from seqbook.errors import SeqbookError
 
+ONLY_FOR_LEARNERS = (
+    "This is the learner's wheel, which has the checks but neither the notebooks nor the grader. "
+    "For this command, install seqbook from its repository."
+)
+
 
 @contextlib.contextmanager
 def plain_errors() -> Iterator[None]:
@@ -19,4 +24,9 @@ def plain_errors() -> Iterator[None]:
         elif isinstance(error, OSError) and error.strerror:
             message = f"{error.strerror}."
         typer.echo(f"seqbook: {message}", err=True)
+        raise typer.Exit(2) from None
+    except ModuleNotFoundError as error:
+        if error.name != "grader":
+            raise
+        typer.echo(f"seqbook: {ONLY_FOR_LEARNERS}", err=True)
         raise typer.Exit(2) from None

@@ -10,11 +10,14 @@ from pathlib import Path
 from seqbook.content import CONTENT
 from seqbook.errors import SeqbookError
 from seqbook_cli.copying import Changes, copy_course
+from seqbook_cli.errors import ONLY_FOR_LEARNERS
 
 _FIRST_CHAPTER = "book/01_backprop.ipynb"
 
 
 def start(folder: Path, lab: bool) -> None:
+    if not (CONTENT / _FIRST_CHAPTER).is_file():
+        raise SeqbookError(ONLY_FOR_LEARNERS)
     if folder.is_file():
         raise SeqbookError(f"{folder} is a file. Name a folder.")
     is_new = not (folder / "exercises").exists()

@@ -34,8 +34,9 @@ class _Printer:
 
 def init(path: Path, assignments: list[str] | None) -> None:
     Course.create(path, assignments, progress=_Printer())
-    if any((path / "release").glob("*")):
+    if any((path / "release").glob("*/")):
         say(f"Hand out the folders in {path / 'release'}, and keep the rest to yourself.")
+        say("Students who use Colab also need the wheel that lies beside them.")
         say(f"Then: seqbook grade SUBMISSIONS --course {path}")
     else:
         say(f"Write your assignments in {path / 'solutions'}. Then: seqbook grade --course {path}")

@@ -8,7 +8,8 @@ from importlib.metadata import packages_distributions
 from tools import ROOT
 from tools.staleness import imported_names
 
-PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+SETTINGS = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
+PROJECT = SETTINGS["project"]
 EXTRAS = PROJECT["optional-dependencies"]
 PRODUCT = ("seqbook", "grader", "seqbook_cli", "book", "solutions")
 
@@ -17,25 +18,37 @@ def names(requirements):
     return {re.match(r"[\w-]+", line)[0].lower().replace("_", "-") for line in requirements}
 
 
-def test_every_library_that_the_product_imports_is_declared():
-    # `seqbook grade --scheduler` says how to get its extra. Diagrams are drawn with `tools`.
-    declared = names([*PROJECT["dependencies"], *EXTRAS["cluster"]])
-    providers = packages_distributions()
-    importers = {
+def importers_in(*patterns):
+    return {
         name.partition(".")[0]: path.relative_to(ROOT).as_posix()
-        for folder in PRODUCT
-        for path in (ROOT / folder).rglob("*.py")
-        if path.parent != ROOT / "book/figures"
+        for pattern in patterns
+        for path in ROOT.glob(pattern)
+        if path.parent != ROOT / "book/figures"  # diagrams are drawn with `tools`
         for name in imported_names(path.read_text("utf-8"))
     }
-    assert {"torch", "nbgrader", "typer", "transformers"} <= importers.keys()
-    undeclared = {
+
+
+def undeclared(importers, requirements):
+    providers = packages_distributions()
+    return {
         module: path
         for module, path in importers.items()
         if module not in (*sys.stdlib_module_names, *PRODUCT)
-        and not names(providers.get(module, [module])) & declared
+        and not names(providers.get(module, [module])) & names(requirements)
     }
-    assert undeclared == {}
+
+
+def test_every_library_that_the_product_imports_is_declared():
+    importers = importers_in(*(f"{folder}/**/*.py" for folder in PRODUCT))
+    assert {"torch", "nbgrader", "typer", "transformers"} <= importers.keys()
+    # `seqbook grade --scheduler` says how to get its extra.
+    assert undeclared(importers, [*PROJECT["dependencies"], *EXTRAS["cluster"]]) == {}
+
+
+def test_the_learners_wheel_declares_all_that_it_and_the_notebooks_import():
+    notebooks = "book/*.py", "solutions/*/assignment.py", "solutions/*/probes.py"
+    importers = importers_in("seqbook/**/*.py", "seqbook_cli/*.py", *notebooks)
+    assert undeclared(importers, SETTINGS["tool"]["seqbook"]["learner-wheel"]["dependencies"]) == {}
 
 
 def test_every_declared_library_has_a_tested_version():

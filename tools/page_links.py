@@ -1,13 +1,19 @@
 """A Sphinx extension: under its title, a chapter or assignment links to its notebook and partner.
 
-It imports only what Jupyter Book brings, since the published site is built without seqbook.
+It also adds the files for Colab to the site. It needs only the packages of the `book` extra, since
+the published site is built without PyTorch.
 """
 
 import re
+import shutil
+from pathlib import Path
 
 from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.util.osutil import relative_uri
+
+from seqbook.learner_wheel import wheel_name
+from tools import BOOK, colab
 
 _NUMBERED = re.compile(r"(?P<folder>book|exercises/\w+)/(?P<name>(?P<number>\d\d)_\w+)")
 
@@ -26,6 +32,7 @@ def add_links(app: Sphinx, doctree: nodes.document, docname: str) -> None:
     links = (
         '<nav class="page-links" aria-label="Notebook and related pages">'
         f'<a href="{notebook}" download>Notebook</a>'
+        f"{_colab_link(docname)}"
         f'<a href="{app.builder.get_relative_uri(docname, partner)}">{label}</a>'
         f'<a href="{setup}#set-up">How to run it</a></nav>'
     )
@@ -33,6 +40,34 @@ def add_links(app: Sphinx, doctree: nodes.document, docname: str) -> None:
     title.parent.insert(title.parent.index(title) + 1, nodes.raw("", links, format="html"))
 
 
+def _colab_link(docname: str) -> str:
+    if address := colab.Publication.from_environment().link_to_colab(docname):
+        return f'<a href="{address}">Open in Colab</a>'
+    copy = relative_uri(docname, f"{colab.FOLDER}/{colab.copy_name(docname)}")
+    return f'<a href="{copy}" download>Notebook for Colab</a>'
+
+
+def offer_wheel(app: Sphinx, docname: str, source: list[str]) -> None:
+    """The wheel's name has its version, and only the site has the file."""
+    wheel = relative_uri(docname, f"{colab.FOLDER}/{wheel_name()}")
+    link = f'<a href="{wheel}" download>learner\'s wheel</a>'
+    if docname == app.config.root_doc:
+        source[0] = source[0].replace("**learner's wheel**", link)
+
+
+def add_files(app: Sphinx, error: Exception | None) -> None:
+    if error or app.builder.name != "html":
+        return
+    folder = Path(app.outdir, colab.FOLDER)
+    shutil.rmtree(folder, ignore_errors=True)
+    pages = sorted(filter(_NUMBERED.fullmatch, app.env.found_docs))
+    colab.write_for_colab(folder, pages, colab.Publication.from_environment())
+    # The copies link to these, and Sphinx puts its own at addresses that change.
+    shutil.copytree(BOOK / "interactive", Path(app.outdir, "book/interactive"), dirs_exist_ok=True)
+
+
 def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("doctree-resolved", add_links)
+    app.connect("source-read", offer_wheel)
+    app.connect("build-finished", add_files)
     return {"parallel_read_safe": True}

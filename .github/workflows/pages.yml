@@ -15,6 +15,9 @@ concurrency:
 jobs:
   build:
     runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      pages: read
     steps:
       - uses: actions/checkout@v7
         with:
@@ -24,9 +27,14 @@ jobs:
           python-version: "3.11"
           cache: pip
           cache-dependency-path: constraints.txt
+      - id: pages
+        uses: actions/configure-pages@v5
       # The chapters are committed with their outputs, so rendering needs no PyTorch and no data.
-      - run: python -m pip install -c constraints.txt jupyter-book sphinx-mathjax-offline
+      - run: python -m pip install -c constraints.txt jupyter-book resvg-py sphinx-mathjax-offline
       - run: jupyter-book build . --all --quiet --warningiserror --keep-going
+        env:
+          SEQBOOK_SITE_URL: ${{ steps.pages.outputs.base_url }}
+          SEQBOOK_REPOSITORY: ${{ github.repository }}
       - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html
@@ -43,3 +51,28 @@ jobs:
     steps:
       - id: deployment
         uses: actions/deploy-pages@v5
+
+  # Colab opens a notebook from a repository, and not from a site.
+  colab:
+    needs: deploy
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write
+    env:
+      BRANCH: colab-notebooks
+    steps:
+      - uses: actions/download-artifact@v5
+        with:
+          name: github-pages
+      - name: Replace the branch with the site's notebooks for Colab
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          tar -xf artifact.tar
+          cd colab
+          git init --quiet
+          git add book exercises
+          git -c user.name='github-actions[bot]' -c user.email='github-actions[bot]@users.noreply.github.com' \
+            commit --quiet --message "Notebooks for Colab, made from $GITHUB_SHA"
+          gh auth setup-git
+          git push --force "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" "HEAD:refs/heads/$BRANCH"

@@ -21,6 +21,7 @@ from seqbook.content import CONTENT
 from seqbook.digests import short_digest
 from seqbook.errors import SeqbookError
 from seqbook.files import write_atomically
+from seqbook.learner_wheel import write_wheel
 from seqbook.running.notebooks import is_litter
 
 _NBGRADER_CONFIG = f'''"""For nbgrader's own commands. `seqbook grade` does not read this."""
@@ -90,7 +91,15 @@ def release_changed(
             hand_out_hints(assignment, place)
             hand_out_data(data, place)
         _keep_version(folder, assignment)
+    if folder.solutions.is_dir():
+        _hand_out_wheel(folder)
     return released
+
+
+def _hand_out_wheel(folder: Folder) -> None:
+    """Only our assignments are public. An instructor's own must not reach the class early in it."""
+    ours = [name for name in folder.assignments() if (CONTENT / "exercises" / name).is_dir()]
+    write_wheel(folder.root / "release", [folder.root / "release" / name for name in ours])
 
 
 def with_earlier_cells(gradebook: Gradebook, recording: Recording) -> Recording:

@@ -26,6 +26,7 @@ _STRING_OR_COMMENT = re.compile(r"""(?s)#[^\n]*|('{3}|"{3}|['"])(?:\\.|[^\\])*?\
 _SHOWS = {"print", "display", "Markdown", "HTML", "Latex", "dedent", "fill"}
 _NOT_SHOWN = re.compile(r"(?s)<(style|script)\b.*?</\1>")
 _PICTURE = re.compile(r"""\bImage\((?:filename=|url=)?['"]([^'"]+)""")
+_PAGE_LINK = re.compile(r"\[([^\[\]]*+)\]\([^()\s]*/book/[^()\s]*+\)")
 _DOCUMENTED = (ast.FunctionDef, ast.ClassDef)
 _RENDERS = re.compile(r"\b(Markdown|Latex|HTML)\(")
 _CODE = (ast.Call, ast.Assign, ast.AugAssign, ast.Import, ast.ImportFrom, ast.Return, ast.arguments)
@@ -73,8 +74,11 @@ def words_of(text: str) -> list[str]:
 
 
 def plain_line(line: str) -> str:
-    """Without the marks of a heading, which old formats drop, or of a comment."""
-    return " ".join(line.lstrip("# \t").split())
+    """Without the marks of a heading, which old formats drop, or of a comment.
+
+    And without its links to chapters, which lead to the site in the copy for Colab.
+    """
+    return " ".join(_PAGE_LINK.sub(r"\1", line).lstrip("# \t").split())
 
 
 @lru_cache(maxsize=64)

@@ -48,3 +48,9 @@ def test_start_init_and_grade(source, tmp_path):
     assert list(work.glob("mine/book/figures/*.svg"))
     row = grades(work / "course", "01_backprop")["a"]
     assert row["auto_score"] == row["auto_max"] != ""
+
+    # The learner's wheel that this installation made stands by itself.
+    (wheel,), site = work.glob("course/release/seqbook-*.whl"), tmp_path / "learner"
+    subprocess.run([*PIP, "install", "--no-deps", "--target", site, wheel], check=True)
+    assert str(site) in run("-c", "from seqbook.content import CONTENT; print(CONTENT)")
+    assert "Ready to hand in" in run(site / "bin/seqbook", "check", "class/a/work.ipynb")

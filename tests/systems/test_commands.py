@@ -1,0 +1,100 @@
+"""A learner's and an instructor's commands, as processes, on whichever system this is.
+
+The workflow runs these on Linux, macOS and Windows, and `make test-wine` under Wine.
+"""
+
+import csv
+import locale
+import subprocess
+import sys
+import urllib.request
+
+import psutil
+import pytest
+
+from grader.assignments.assignment import Assignment
+from tests.classroom import grades, hand_in
+from tools import ROOT
+from tools.sample_class import solved, with_mistakes
+
+pytestmark = pytest.mark.install
+
+BACKPROP = Assignment(ROOT / "solutions/01_backprop")
+NOTEBOOK = "exercises/01_backprop/01_backprop.ipynb"
+SEQBOOK = [sys.executable, "-c", "from seqbook_cli.main import app; app()"]
+# No legacy code page has all of these letters.
+NAME = "陳 José Łukasz"
+
+
+@pytest.fixture(autouse=True)
+def this_checkout(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+
+
+def run(*command, cwd, exit_code=0):
+    """Redirected output has the system's own encoding, which on Windows is a legacy one."""
+    text = {"encoding": locale.getpreferredencoding(False), "stdin": subprocess.DEVNULL}
+    done = subprocess.run(command, cwd=cwd, capture_output=True, **text)
+    assert done.returncode == exit_code, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture
+def mine(tmp_path):
+    assert "Copied" in run(*SEQBOOK, "start", NAME, "--no-lab", cwd=tmp_path)
+    return tmp_path / NAME
+
+
+def test_check_names_a_mistake_and_then_passes(mine):
+    hand_in(mine, {NOTEBOOK: with_mistakes(BACKPROP, log_softmax="overflows")})
+    said = run(*SEQBOOK, "check", cwd=mine, exit_code=1)
+    assert "6 of 7" in said and "Next: log_softmax" in said and "Not yet" not in said
+    # An optimiser asks the system for the user's name.
+    answer = "torch.optim.Adam([torch.ones(1)])  # 答案\n" + BACKPROP.references["log_softmax"]
+    hand_in(mine, {NOTEBOOK: solved(BACKPROP, {"log_softmax": f"import torch\n{answer}"})})
+    said = run(*SEQBOOK, "check", NOTEBOOK, cwd=mine)
+    assert "Ready to hand in" in said and "raised" not in said
+    assert "updated 0" in run(*SEQBOOK, "start", ".", "--no-lab", cwd=mine)
+
+
+def test_checks_and_hints_answer_in_a_kernel(mine):
+    import nbformat
+    from nbclient import NotebookClient
+
+    notebook = solved(BACKPROP)
+    hint = nbformat.v4.new_code_cell('check("01_backprop", "gate_backward", hint=2)')
+    notebook.cells.append(hint)
+    client = NotebookClient(notebook, startup_timeout=300, force_raise_errors=True)
+    client.execute(cwd=str((mine / NOTEBOOK).parent))
+    shown = "".join(o.get("text", "") for cell in notebook.cells for o in cell.get("outputs", []))
+    assert shown.count("✓") == len(BACKPROP.references) and "1 - t²" in shown
+
+
+def test_a_course_is_graded_served_for_marking_and_exported(tmp_path):
+    course, slip = tmp_path / NAME, with_mistakes(BACKPROP, log_softmax="overflows")
+    hand_in(tmp_path / "class", {f"{NAME}/a.ipynb": solved(BACKPROP), "b/作業.ipynb": slip})
+    run(*SEQBOOK, "init", NAME, "--assignment", "01_backprop", cwd=tmp_path)
+    assert list(course.glob("release/seqbook-*.whl"))
+    run(*SEQBOOK, "grade", "class", "--course", NAME, "--no-isolation", cwd=tmp_path)
+    rows = grades(course, "01_backprop")
+    assert rows[NAME]["auto_score"] == rows[NAME]["auto_max"] != rows["b"]["auto_score"] != ""
+    assert "✓" in (course / f"feedback/{NAME}/01_backprop/01_backprop.html").read_text("utf-8")
+    assert "01_backprop" in marking_page(course)
+    # Its exit code says that the written answers still wait for their marks.
+    run(*SEQBOOK, "export", "--course", NAME, "--out", "out.csv", cwd=tmp_path, exit_code=1)
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as table:
+        assert {row["student"] for row in csv.DictReader(table)} == {NAME, "b"}
+
+
+def marking_page(course):
+    command = [*SEQBOOK, "mark", "--course", course, "--no-browser", "--port", "0"]
+    server = psutil.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
+    try:
+        address = next(w for line in server.stdout for w in line.split() if w.startswith(b"http"))
+        opener = urllib.request.build_opener(urllib.request.HTTPCookieProcessor())
+        with opener.open(address.decode()) as page:
+            return page.read().decode()
+    finally:
+        for process in [*server.children(recursive=True), server]:
+            process.kill()
+        server.wait()

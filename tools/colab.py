@@ -1,0 +1,94 @@
+"""A copy of a chapter or an assignment that stands alone, as a notebook must in Colab.
+
+Colab opens a notebook without the files beside it, and only from GitHub or Google Drive. Of a
+picture inside a notebook it shows PNG, and neither SVG nor an attachment.
+"""
+
+import base64
+import json
+import os
+import posixpath
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import urljoin
+
+import resvg_py
+
+from seqbook.learner_wheel import wheel_name, write_wheel
+from tools import ROOT
+
+# The site's folder for the copies and the wheel, and the branch to which the workflow pushes them.
+FOLDER, BRANCH = "colab", "colab-notebooks"
+_LOCAL_LINK = re.compile(
+    r"(?P<picture>!?)\[(?P<text>(?:[^\[\]]|\[[^\[\]]*\])*)\]"
+    r"\((?P<path>[\w./-]+\.(?:svg|ipynb|md|html))(?P<anchor>#[\w-]+)?\)"
+)
+
+
+@dataclass(frozen=True)
+class Publication:
+    """Where the site will be. Both are empty for one that is only read from disk."""
+
+    site: str = ""
+    repository: str = ""
+
+    @classmethod
+    def from_environment(cls) -> "Publication":
+        site = os.environ.get("SEQBOOK_SITE_URL", "")
+        return cls(site and site.rstrip("/") + "/", os.environ.get("SEQBOOK_REPOSITORY", ""))
+
+    def link_to_colab(self, page: str) -> str | None:
+        if not (self.site and self.repository):
+            return None
+        place = f"{self.repository}/blob/{BRANCH}/{copy_name(page)}"
+        return f"https://colab.research.google.com/github/{place}"
+
+
+def copy_name(page: str) -> str:
+    """Of a page such as `book/05_lstm`. Its assignment has the same name, in another folder."""
+    return f"{page.partition('/')[0]}/{posixpath.basename(page)}.ipynb"
+
+
+def write_for_colab(folder: Path, pages: list[str], publication: Publication) -> None:
+    write_wheel(folder, sorted(ROOT.glob("exercises/*")))
+    if publication.site:
+        # Saved notebooks name this file, so they go on working when the wheel's version changes.
+        wheel = f"{publication.site}{FOLDER}/{wheel_name()}"
+        (folder / "requirements.txt").write_text(wheel + "\n", "utf-8")
+    for page in pages:
+        path = folder / copy_name(page)
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(json.dumps(standing_alone(page, publication.site), indent=1), "utf-8")
+
+
+def standing_alone(page: str, site: str) -> dict[str, Any]:
+    notebook = json.loads((ROOT / f"{page}.ipynb").read_bytes())
+    for cell in notebook["cells"]:
+        if cell["cell_type"] == "markdown":
+            text = "".join(cell["source"])
+            cell["source"] = _LOCAL_LINK.sub(lambda link: _relinked(link, page, site), text)
+    notebook["cells"].insert(0, _installing_cell(site))
+    return notebook
+
+
+def _installing_cell(site: str) -> dict[str, Any]:
+    """A comment of four words or more would be taken for the student's written answer."""
+    if site:
+        source = f"# Run this first.\n%pip install --quiet -r {site}{FOLDER}/requirements.txt"
+    else:
+        source = f"# Upload this wheel.\n%pip install --quiet {wheel_name()}"
+    cell = {"cell_type": "code", "id": "install", "metadata": {}, "source": source}
+    return cell | {"execution_count": None, "outputs": []}
+
+
+def _relinked(link: re.Match[str], page: str, site: str) -> str:
+    if link["picture"]:
+        svg = (ROOT / page).parent / link["path"]
+        png = resvg_py.svg_to_bytes(svg.read_text("utf-8"), dpi=120, skip_system_fonts=True)
+        return f"![{link['text']}](data:image/png;base64,{base64.b64encode(png).decode()})"
+    if not site:
+        return link["text"]
+    address = urljoin(site + page, posixpath.splitext(link["path"])[0] + ".html")
+    return f"[{link['text']}]({address}{link['anchor'] or ''})"

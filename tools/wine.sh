@@ -1,0 +1,37 @@
+#!/bin/sh
+# Sets up and tests a copy of the checkout with Windows's CPython under Wine, as a user whose name
+# is not ASCII, in Taiwan's legacy code page. It needs wine, localedef and micromamba.
+# Arguments go to pytest.
+set -eu
+work=${SEQBOOK_WINE:-$PWD/_build/wine}
+name='陳 José'
+checkout="$work/prefix/drive_c/users/$name/seqbook"
+
+windows() {
+    # Python under Wine needs its streams to be pipes.
+    true | {
+        status=0
+        env -u PYTHONPATH -u PIP_FIND_LINKS USER="$name" LOCPATH="$work" LC_ALL=zh_TW.UTF-8 \
+            WINEPREFIX="$work/prefix" WINEDEBUG=-all WINEDLLOVERRIDES=mscoree,mshtml,winedbg.exe= \
+            wine "$@" 2>&1 || status=$?
+        echo "$status" > "$work/status"
+    } | iconv -c -f cp950 -t utf-8
+    return "$(cat "$work/status")"
+}
+
+mkdir -p "$work"
+if [ ! -d "$work/python" ]; then
+    localedef -i zh_TW -f UTF-8 "$work/zh_TW.UTF-8"
+    windows wineboot --init
+    windows winecfg -v win10
+    # Later Pythons make a call at start-up that Wine 8 lacks.
+    micromamba create --yes --quiet -p "$work/python" --platform win-64 -c conda-forge python=3.11
+fi
+mkdir -p "$checkout"
+git ls-files -z --cached --others --exclude-standard -- ':!.venv' |
+    tar -c --null -T - | tar -x -C "$checkout"
+cd "$checkout"
+windows "$work/python/python.exe" -c 'import locale; assert locale.getencoding() == "cp950"'
+windows "$work/python/python.exe" install.py --extras test
+[ $# -gt 0 ] || set -- tests/systems/test_commands.py
+windows .venv/Scripts/python.exe -m pytest "$@"
