@@ -114,6 +114,7 @@ class Course:
             if place:
                 grader.require_ready()
             space.require_assignment(assignment)
+            space.warn_of_refused()
             tables = GivenTables(space, assignment, _path(roster), _path(times), columns or {})
             collector = Collector(space, grader.score, assignment)
             handed_in = collector.collect(place, tables, student, replace) if place else None

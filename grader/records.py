@@ -93,6 +93,9 @@ class Submission(BaseModel, frozen=True):
     # them, these places are below its root.
     notebook: str = ""
     files: dict[str, str] = {}
+    # For a plain nbgrader assignment: the digest of each notebook, by nbgrader's name for it. The
+    # first is `notebook`, and the others are among `files`.
+    parts: dict[str, str] = {}
     # The files in which a marker may find a written answer, each with its digest.
     documents: dict[str, str] = {}
     notebook_digest: str = ""
@@ -119,6 +122,10 @@ class Submission(BaseModel, frozen=True):
     @property
     def key(self) -> Key:
         return self.student, self.assignment
+
+    @property
+    def part(self) -> str:
+        return next(iter(self.parts), "")
 
     @property
     def version(self) -> str:
@@ -170,7 +177,9 @@ def _substance(result: Result) -> dict[str, tuple[str, object]]:
 
 
 def points_of(result: Result, recording: Recording) -> float:
-    return sum(each.points for each in recording.exercises if each.name in result.passed)
+    shares = {name: answer.share for name, answer in result.answers.items()}
+    shares |= dict.fromkeys(result.passed, 1.0)
+    return sum(each.points * shares.get(each.name, 0) for each in recording.exercises)
 
 
 class ManualMark(NamedTuple):

@@ -55,5 +55,6 @@ def check_cell_name(exercise: str) -> str:
 
 def graded_cells(notebook: Mapping[str, Any]) -> dict[str, Any]:
     """The answer, check and written cells, by their nbgrader names."""
-    cells = [cell for cell in notebook["cells"] if "nbgrader" in cell["metadata"]]
-    return {cell["metadata"]["nbgrader"]["grade_id"]: cell for cell in cells}
+    cells = [(cell["metadata"].get("nbgrader", {}), cell) for cell in notebook["cells"]]
+    roles = "grade", "solution", "locked", "task"
+    return {facts["grade_id"]: cell for facts, cell in cells if any(map(facts.get, roles))}

@@ -7,6 +7,7 @@ from grader.intake.owners import Files
 from grader.intake.uploads import Download, Upload, is_zip
 from grader.records import ABOVE, EXCHANGE_FILES, TIMESTAMP, Receipt, Submission
 from grader.students.times import read_time
+from seqbook.checks.data_files import file_digest
 from seqbook.digests import short_digest
 from seqbook.errors import SeqbookError
 from seqbook.running.files import files_for
@@ -20,9 +21,12 @@ _MOST_NAME_BYTES, _MOST_PATH_BYTES = 200, 800
 
 
 def with_attachments(
-    work: Submission, files: Files, download: Download
+    work: Submission, files: Files, download: Download, given: dict[str, str]
 ) -> tuple[Submission, set[str]]:
-    """Also returns the labels of the uploads that are used."""
+    """Also returns the labels of the uploads that are used.
+
+    `given` has the digests of the assignment's own data files, in which nobody need look.
+    """
     others = _by_path(work, files)
     if not others or work.problem:
         return work, set()
@@ -40,6 +44,7 @@ def with_attachments(
             name: digest
             for name, digest in digests.items()
             if _is_document(name) or (not work.wrote and _is_note(name, found[name], code))
+            if name not in given or given[name] != file_digest(found[name].read_bytes())
         },
     )
     later = {n: r for n in found if (r := others[chosen[n]][0]).attempt > work.receipt.attempt}

@@ -3,18 +3,22 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
 from grader.cache import Cache
 from grader.intake.attachments import with_attachments
 from grader.intake.owners import Files
+from grader.intake.parts import SURE, has_its_name, joined, part_named, part_of
 from grader.intake.uploads import Download, Upload, is_notebook, is_zip
 from grader.records import Leftovers, Receipt, Submission
 from seqbook.checks.recording import Recording
 from seqbook.digests import short_digest
 from seqbook.errors import SeqbookError
 from seqbook.running.notebooks import Notebook, Unreadable, read_notebook, readable_bytes
+from seqbook.running.plain.matching import Matching
+from seqbook.running.plain.questions import answers_in
 from seqbook.running.work import assignment_of, defines, find_work
 
 # More answered folders or files than these, for one assignment, are a class and not a student.
@@ -30,6 +34,7 @@ class _Content(NamedTuple):
     attempted: int = 0
     wrote: bool = False
     is_foreign: bool = False
+    part: str = ""
 
 
 class Selection:
@@ -51,9 +56,11 @@ class Selection:
         found = [work for each in files.items() for work in self._notebooks(*each, fallback)]
         _refuse_wrong_level(found, set(self._recordings))
         groups, used = [], set[tuple[str, str]]()
-        for (student, _), rivals in sorted(self._rivals(found, fallback).items()):
-            attached = [with_attachments(work, files[student], self._download) for work in rivals]
-            groups.append(sorted((work for work, _ in attached), key=_rank, reverse=True))
+        for (student, name), rivals in sorted(self._rivals(found, fallback).items()):
+            given = self._recordings[name].data_digests
+            attached = [with_attachments(w, files[student], self._download, given) for w in rivals]
+            ranked = sorted((work for work, _ in attached), key=_rank, reverse=True)
+            groups += [[w for w in ranked if w.part == p] for p in sorted({w.part for w in ranked})]
             used |= {(student, label) for _, labels in attached for label in labels}
         # A draft may answer more exercises than the final version, so only running them can tell.
         contested = [work for group in groups for work in _contenders(group)]
@@ -68,7 +75,17 @@ class Selection:
         strays = defaultdict(list)
         for work in (work for work in found if not (work.assignment or work.problem)):
             strays[work.student].append(work)
-        return [self._best(group, scores, strays[group[0].student]) for group in groups]
+        best = [self._best(group, scores, strays[group[0].student]) for group in groups]
+        return [self._joined([*parts]) for _, parts in groupby(best, key=lambda work: work.key)]
+
+    def _joined(self, parts: list[Submission]) -> Submission:
+        whole = joined(parts)
+        self._leftovers.passed_over += [
+            f"{work.title}: {work.problem}"
+            for work in parts
+            if work is not whole and work.part not in whole.parts
+        ]
+        return whole
 
     def _notebooks(self, student: str, files: Files, fallback: str | None) -> list[Submission]:
         """Or one entry that says what the student handed in instead."""
@@ -100,22 +117,28 @@ class Selection:
                 raise Unreadable(upload.problem)
             digest = short_digest(readable_bytes(upload.path, upload.parts[-1]))
             work = work.but(notebook=str(upload.path), notebook_digest=digest)
-            return self._read(work, otherwise="" if fallback else named)
+            return self._read(work, "" if fallback else named, told=fallback or named)
         except Unreadable as error:
-            return work.but(problem=str(error))
+            return self._placed(work.but(problem=str(error)), named)
 
-    def _read(self, work: Submission, otherwise: str) -> Submission | None:
+    def _placed(self, work: Submission, assignment: str) -> Submission:
+        """For a file whose content does not tell which of the assignment's notebooks it is."""
+        part = assignment and part_named(self._recordings[assignment], work.file)
+        return work.but(assignment=assignment, parts={part: work.notebook_digest} if part else {})
+
+    def _read(self, work: Submission, otherwise: str, told: str) -> Submission | None:
         def content() -> _Content:
             notebook = read_notebook(Path(work.notebook), work.file.rpartition("/")[2])
-            return _content_of(notebook, self._recordings, otherwise)
+            return _content_of(notebook, work.file, self._recordings, otherwise, told)
 
-        key = "content", self._releases, work.notebook_digest, otherwise
-        is_chapter, assignment, attempted, wrote, is_foreign = self._cache.cached(
+        key = "content", self._releases, work.notebook_digest, work.file, otherwise, told
+        is_chapter, assignment, attempted, wrote, is_foreign, part = self._cache.cached(
             _Content, key, content
         )
         if is_foreign:
             problem = f"{work.file} is not {assignment}: it has none of its exercises or its text."
-            return work.but(assignment=assignment, problem=problem, guessed=True)
+            return work.but(assignment=assignment, problem=problem, guessed=True, parts={})
+        work = work.but(parts={part: work.notebook_digest} if part else {})
         return (
             None
             if is_chapter
@@ -156,15 +179,20 @@ class Selection:
             assignment
             for assignment in sorted(collected)
             if not any(
-                r.attempted and not r.guessed for r in rivals.get((stray.student, assignment), [])
+                r.attempted
+                and not r.guessed
+                and self._placed(stray, assignment).part in ("", r.part)
+                for r in rivals.get((stray.student, assignment), [])
             )
         ]
         if collected and not gaps:
             why = stray.problem or "answers no assignment"
             self._leftovers.passed_over.append(f"{stray.title}: {why}")
         elif len(collected) == 1 or (stray.problem and gaps):
-            guesses = [stray.but(assignment=assignment, guessed=True) for assignment in gaps]
-            return [g if g.problem else self._read(g, g.assignment) or g for g in guesses]
+            guesses = [self._placed(stray.but(guessed=True), assignment) for assignment in gaps]
+            return [
+                g if g.problem else self._read(g, g.assignment, g.assignment) or g for g in guesses
+            ]
         else:
             why = stray.problem or "Its content matches no assignment."
             self._leftovers.unplaced.append(
@@ -193,15 +221,27 @@ class Selection:
         return best.but(handed_in=min(filter(None, times), default=best.receipt.handed_in))
 
 
-def _content_of(notebook: Notebook, recordings: dict[str, Recording], otherwise: str) -> _Content:
+def _content_of(
+    notebook: Notebook, label: str, recordings: dict[str, Recording], otherwise: str, told: str
+) -> _Content:
     if notebook.is_chapter:
         return _Content(is_chapter=True)
-    if not (name := (told := assignment_of(notebook, recordings.values())) or otherwise):
+    found = assignment_of(notebook, (each for each in recordings.values() if not each.notebooks))
+    if (plain := part_of(notebook, label, recordings.values(), told)) and (
+        plain[2] >= SURE or not found
+    ):
+        name, part, _ = plain
+        matching = Matching(notebook, next(n for n in recordings[name].notebooks if n.name == part))
+        wrote = any(answers_in(matching, {})[0].values())
+        return _Content(False, name, matching.attempted, wrote, part=part)
+    if not (name := found or otherwise):
         return _Content()
+    if recordings[name].notebooks:
+        return _Content(assignment=name, is_foreign=True)
     recording, work = recordings[name], find_work(notebook, recordings[name])
     texts = [recording.title, *(question.prompt.strip() for question in recording.questions)]
     is_ours = (
-        told
+        found
         or work.attempted
         or any(
             any(defines(cell.source, exercise.name) for exercise in recording.exercises)
@@ -216,12 +256,19 @@ def _content_of(notebook: Notebook, recordings: dict[str, Recording], otherwise:
 def _rank(work: Submission) -> tuple[float, ...]:
     """The last attempt that has answers comes first. A damaged file may hold more than a blank."""
     attempt = work.receipt.attempt if work.attempted else 0
-    kind = bool(work.attempted), bool(work.problem), not work.guessed, work.wrote
+    kind = (
+        bool(work.attempted),
+        bool(work.problem),
+        has_its_name(work),
+        not work.guessed,
+        work.wrote,
+    )
     return attempt, *kind, work.attempted, work.receipt.order, work.edited
 
 
 def _contenders(ranked: list[Submission]) -> list[Submission]:
     same = [w for w in ranked if w.attempted and w.receipt.attempt == ranked[0].receipt.attempt]
+    same = [work for work in same if has_its_name(work)] or same
     return same[:_MOST_FILES] if len({work.notebook_digest for work in same}) > 1 else []
 
 
@@ -249,10 +296,10 @@ def _refuse_wrong_level(found: list[Submission], assignments: set[str]) -> None:
             f"{min(misnamed)} is an assignment and not a student. Name the folder that has a "
             "folder for each student, or say whose work this is with --student."
         )
-    answers: dict[tuple[str, str], list[str]] = defaultdict(list)
+    answers: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for work in (work for work in found if work.attempted and not work.receipt.lms):
-        answers[work.key].append(work.file)
-    for (student, _), labels in answers.items():
+        answers[*work.key, work.part].append(work.file)
+    for (student, *_), labels in answers.items():
         below = [
             re.sub(rf"^{re.escape(student)}\.zip/({re.escape(student)}/)?", "", x) for x in labels
         ]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from grader.intake import resubmission, timing
 from grader.intake.owners import Files, Owners
+from grader.intake.parts import with_earlier_parts
 from grader.intake.selection import Scorer, Selection
 from grader.intake.uploads import Download
 from grader.pipeline.publishing import work_out_grades
@@ -37,6 +38,7 @@ class Collector:
                 raise SeqbookError("There are no submissions there. Give each student a folder.")
             works = self._as_student(works, student) if student else works
             works = resubmission.with_lasting_ids(works, space.works())
+            works = [with_earlier_parts(w, space.work(w.key), space.folder.root) for w in works]
             works = tables.with_times(works, by_hand=bool(student))
             taken = self._later_work(self._joined_with_anonymous(works), bool(student or replace))
             keys = {work.key for work in taken}
@@ -54,6 +56,9 @@ class Collector:
     def collect_in_place(self) -> None:
         """What is new in `submitted/`, or has changed there."""
         space, keys = self._space, sorted(self._space.uncollected())
+        for name, problem in space.plain.refused.items():
+            if any(folder.name == name for folder in space.folder.submitted.glob("*/*")):
+                self.leftovers.unplaced.append(f"submitted/*/{name}: {problem}")
         with space.folder.scratch() as scratch:
             download, home = Download(scratch), space.folder.submitted
             for name in sorted({name for _, name in keys}):

@@ -1,13 +1,15 @@
 """Runs the work that waits. The runner returns results, and only this process stores them."""
 
 import contextlib
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
 from grader.assignments.assignment import Assignment
+from grader.assignments.plain.assignment import PlainAssignment
 from grader.installation import installation_digest
 from grader.pipeline.publishing import prepare_pages
+from grader.pipeline.solutions import Results, beside_solutions
 from grader.pipeline.workspace import Workspace
 from grader.records import Key, Run, Submission, points_of
 from grader.running.runner import Failure, Job, Runner, failure
@@ -18,7 +20,6 @@ from seqbook.digests import short_digest
 from seqbook.errors import SeqbookError
 from seqbook.running.result import Result
 
-Results = Generator[tuple[int, Result | Failure], None, None]
 Version = Callable[[], tuple[Assignment, Recording]]
 
 
@@ -90,6 +91,9 @@ class Grader:
         for name in sorted({work.assignment for work in works}):
             theirs = {number: work for number, work in enumerate(works) if work.assignment == name}
             results = self._run(theirs, partial(space.current_version, name))
+            if plain := space.plain.usable.get(name):
+                solve = partial(self._solve, plain)
+                results = beside_solutions(results, plain.recording, solve, space.say)
             for version, exercises in space.also_accepted(name).items():
                 earlier = partial(space.earlier_version, name, version)
                 results = self._or_earlier(results, theirs, earlier, exercises)
@@ -107,6 +111,11 @@ class Grader:
         except Exception as error:
             failures = dict.fromkeys(left, failure(error)) | failures
         yield from failures.items()
+
+    def _solve(self, plain: PlainAssignment) -> Results:
+        with contextlib.suppress(SeqbookError), self._runner.started_for(plain.recording) as run:
+            graded = with_hidden_probes(self._space, plain, plain.recording)
+            yield from run(graded, iter([(0, plain.solved())]))
 
     def _or_earlier(
         self, results: Results, works: dict[int, Submission], version: Version, exercises: list[str]
@@ -142,7 +151,7 @@ class Grader:
             run = Run(
                 result=result,
                 version=work.version,
-                notebook_digest=work.notebook_digest,
+                notebook_digest=work.version if work.parts else work.notebook_digest,
                 documents=work.documents,
                 checks_digest=space.checks_digests[work.assignment],
                 grader_digest=self._digest,
@@ -157,6 +166,8 @@ class Grader:
 def with_hidden_probes(
     space: Workspace, assignment: Assignment, visible: Recording, again: bool = False
 ) -> Recording:
+    if visible.notebooks:  # a plain nbgrader assignment, whose hidden tests are its author's
+        return visible.model_copy(update={"data_files": assignment.data_files()})
     name, secret = assignment.name, space.folder.secret
     key = "hidden probes", name, assignment.digest, secret
     if again or not (recording := space.cache.get(Recording, key)):

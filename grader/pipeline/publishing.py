@@ -133,7 +133,10 @@ def _write_pages(
     page = folder.student_file("feedback", grade.student, grade.assignment, ".html")
     facts = *content, grade, grade.points
     _write(space, page, facts, partial(feedback_page, grade, recording, space.cache))
-    if result:
+    # nbgrader's exchange looks for a page under each notebook's name.
+    for given in recording.notebooks:
+        folder.write_generated(page.with_name(f"{given.name}.html"), page.read_bytes())
+    if result and not recording.notebooks:
         _write(
             space,
             folder.student_file("autograded", *work.key, ".ipynb"),

@@ -10,8 +10,10 @@ from typing import Any
 from grader.assignments.assignment import Assignment
 from grader.cache import Cache
 from grader.intake.class_tables import ClassTables, KeptTable
+from grader.pipeline.plain import plain_assignments
 from grader.records import Entry, Key, Submission
 from grader.store import submitted
+from grader.store.adoption import register
 from grader.store.folder import Folder
 from grader.store.gradebook import Gradebook
 from grader.store.release import release_changed
@@ -40,7 +42,10 @@ class Workspace:
         self.say, self.notices = say, notices
         self.assignments, self.entries = folder.assignments(), gradebook.entries()
         self._named = gradebook.state(COLUMNS)
-        self._recordings: dict[str, Recording] = {}
+        graded = {name for _, name in self.entries}
+        self.plain = plain_assignments(folder, cache, self.assignments, graded)
+        self.assignments = dict(sorted((self.assignments | self.plain.usable).items()))
+        self._recordings = {name: each.recording for name, each in self.plain.usable.items()}
 
     @cached_property
     def checks_digests(self) -> dict[str, str]:
@@ -82,7 +87,9 @@ class Workspace:
 
     @cached_property
     def deadlines(self) -> Deadlines:
-        return Deadlines(self.folder.deadlines, list(self.assignments))
+        deadlines = Deadlines(self.folder.deadlines, list(self.assignments))
+        self.plain.add_deadlines(deadlines, self.gradebook)
+        return deadlines
 
     @cached_property
     def tables(self) -> ClassTables:
@@ -98,6 +105,7 @@ class Workspace:
         joined = [each.person for each in self.adjustments if each.person]
         try:
             roster = read_table(self.folder.roster) if self.folder.roster.is_file() else None
+            roster = roster or self.plain.roster(self.gradebook, self.entries)
             self.tables = ClassTables(roster, joined, *rest)
         except SeqbookError:
             if not is_roster_replaced:
@@ -121,6 +129,7 @@ class Workspace:
 
     def put(self, work: Submission) -> None:
         if not (entry := self.entries.get(work.key)) or entry.submission != work:
+            self._register(work.assignment)
             self.gradebook.put_submission(work)
             self.entries[work.key] = replace(entry or Entry(work), submission=work)
 
@@ -145,16 +154,34 @@ class Workspace:
                 raise SeqbookError(f"{download} was only partly taken in. Grade it again first.")
 
     def require_assignment(self, name: str | None) -> None:
+        if problem := self.plain.refused.get(name or ""):
+            raise SeqbookError(problem)
         if name and name not in self.assignments:
             raise SeqbookError(
                 f"The course has no assignment {name}: {', '.join(self.assignments)}."
             )
+
+    def warn_of_refused(self) -> None:
+        for name, problem in self.plain.refused.items():
+            if not self.assignments:
+                raise SeqbookError(problem)
+            self.say(f"Warning: {name} is left out. {problem}")
 
     def release_changed(self) -> None:
         for assignment in release_changed(self.folder, self.gradebook, self.say):
             self._recordings.pop(assignment.name, None)
             self.assignments[assignment.name] = assignment
             self.release_notebook(assignment.name)  # while nbgrader is loaded
+        in_use = {name for _, name in self.entries}
+        if self.plain.usable.keys() - in_use:
+            in_use |= {name for _, name in self.uncollected()}
+        for name in sorted(in_use):
+            self._register(name)
+
+    def _register(self, name: str) -> None:
+        plain = self.plain.usable.get(name)
+        if plain and register(self.folder, self.gradebook, plain, self.say):
+            vars(self).pop("deadlines", None)  # with the penalties that nbgrader had given
 
     def recording(self, name: str) -> Recording:
         if name not in self._recordings:

@@ -38,11 +38,14 @@ class Unmarked:
         points, faults = _points(grade, marks, rubrics, grade.max_score * self.extra_percent / 100)
         total, penalty = _total([*points.values()]), grade.late_penalty or 0
         status: Status = "needs-time" if unknown else "graded"
+        result = grade.result or Result()
         unrepeated = [
             f"`{name}` passes in the saved notebook, but not here. {why.render()}"
-            for name, why in (grade.result.unrepeated if grade.result else {}).items()
+            for name, why in result.unrepeated.items()
             if marks.get(name, ManualMark()).score is None and not points[name].dropped
         ]
+        unjudged = (why for name, why in result.unjudged.items() if points[name].score is None)
+        faults += dict.fromkeys(why.render() for why in unjudged)
         return replace(
             grade,
             status="needs-marking" if total is None else status,
@@ -50,7 +53,7 @@ class Unmarked:
             auto_score=_total([each for each in points.values() if each.is_exercise]),
             score=None if total is None or unknown else round(max(total - penalty, 0), 6),
             points=points,
-            doubts=(*unrepeated, *grade.doubts),
+            doubts=(*unrepeated, *(doubt.render() for doubt in result.doubts), *grade.doubts),
         )
 
 
@@ -87,13 +90,17 @@ def handed_in(
         problem = work.problem or entry.failure or _WAITING
         return replace(grade, status="unreadable" if work.problem else "error", problem=problem)
     verdicts = {name: answer.verdict for name, answer in result.answers.items()}
+    points = {
+        name: replace(each, automatic=_automatic(name, each.out_of, work, result, credit))
+        for name, each in blank.points.items()
+    }
+    if lateness.penalty:
+        penalty = lateness.penalty({name: each.automatic or 0 for name, each in points.items()})
     return replace(
         grade,
+        late_penalty=round(penalty, 6) or None,
         mistakes="; ".join(f"{name}: {v.mistake}" for name, v in verdicts.items() if v.mistake),
-        points={
-            name: replace(each, automatic=_automatic(name, each.out_of, work, result, credit))
-            for name, each in blank.points.items()
-        },
+        points=points,
         result=result,
     )
 
@@ -139,6 +146,8 @@ def _automatic(
     credit: Mapping[tuple[str, str], float],
 ) -> float | None:
     """A written answer is blank only if no other file could hold it."""
+    if name in result.unjudged and out_of:
+        return None
     if answer := result.answers.get(name):
         share = 1.0 if answer.verdict.status == "passed" else answer.share
         return min(round(credit.get((name, answer.verdict.mistake), out_of * share), 4), out_of)

@@ -15,7 +15,7 @@ MOST_BACKUPS = 10
 
 def backups_of(folder: Folder) -> list[Path]:
     """The newest first."""
-    return sorted(folder.backups.glob("gradebook-*.db"), reverse=True)
+    return sorted(folder.backups.glob("gradebook-????-??-??-??????-??????.db"), reverse=True)
 
 
 def back_up(folder: Folder) -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import secrets
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,11 +10,14 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from grader.assignments.assignment import Assignment, assignments_in
+from grader.assignments.plain.assignment import plain_folders
 from seqbook.checks.recording import SUFFIX, Recording, read_recording
 from seqbook.errors import SeqbookError
 from seqbook.files import write_atomically
 
 FORMAT = 2
+# Of a course that only nbgrader has worked in.
+NBGRADERS = 0
 COURSE_ID = "seqbook"
 _OUR_OWN = (
     "autograded",
@@ -48,12 +52,26 @@ class Folder:
     def read_format(self) -> int | None:
         """None if the file that says so is damaged."""
         if not self.manifest.is_file():
+            if self.is_nbgraders():
+                return NBGRADERS
             raise SeqbookError(f"{self.root} is not a course. Make one: seqbook init {self.root}")
         with contextlib.suppress(ValueError, KeyError, TypeError):
             if (version := int(json.loads(self.manifest.read_bytes())["format"])) > FORMAT:
                 raise SeqbookError(f"{self.root} was made by a newer seqbook. Update seqbook.")
             return version
         return None
+
+    def is_nbgraders(self) -> bool:
+        has_source = (self.root / "nbgrader_config.py").is_file() or plain_folders(
+            self.root / "source"
+        )
+        return bool(has_source) and not self.assignments()
+
+    def draw_secret(self) -> None:
+        """Unless there is one."""
+        if not (self.secret_file.exists() and self.secret_file.stat().st_size):
+            self.secret_file.touch(mode=0o600)
+            self.secret_file.write_text(secrets.token_hex(32) + "\n")
 
     def write_format(self) -> None:
         write_atomically(self.manifest, json.dumps({"format": FORMAT}, indent=1) + "\n")
@@ -132,7 +150,8 @@ class Folder:
 
     def remove_pages(self, student: str, assignment: str) -> None:
         shutil.rmtree(self.root / "feedback" / student / assignment, ignore_errors=True)
-        if not (self.submitted / student / assignment).exists():  # as a group's work still does
+        is_ours = (self.root / "source" / assignment / f"{assignment}{SUFFIX}").exists()
+        if is_ours and not (self.submitted / student / assignment).exists():  # as a group's does
             shutil.rmtree(self.root / "autograded" / student / assignment, ignore_errors=True)
         for stage in ("feedback", "autograded", "submitted"):
             with contextlib.suppress(OSError):  # they have other work

@@ -4,8 +4,9 @@ import contextlib
 from collections.abc import Callable, Iterator
 
 from grader.cache import Cache
+from grader.store.adoption import adopt
 from grader.store.backups import back_up, backups_of
-from grader.store.folder import FORMAT, Folder
+from grader.store.folder import FORMAT, NBGRADERS, Folder
 from grader.store.gradebook import Gradebook, create_gradebook, open_gradebook
 from grader.store.migration import migrate, put_away_format_1
 from seqbook.errors import SeqbookError
@@ -19,6 +20,8 @@ def opened(
 
     `anew` accepts that the marks are gone.
     """
+    if folder.read_format() == NBGRADERS:
+        adopt(folder, say)
     version, is_old = folder.read_format(), (folder.root / "outcomes").is_dir()
     is_empty = not (folder.gradebook.is_file() and folder.gradebook.stat().st_size)
     has_graded = not anew and (is_old or folder.grades.exists() or bool(backups_of(folder)))

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import secrets
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -11,7 +10,9 @@ from grader.assignments.assignment import FILES, Assignment, assignments_in
 from grader.assignments.data_files import hand_out_data
 from grader.assignments.hints import FILE as HINTS
 from grader.assignments.hints import hand_out_hints
+from grader.assignments.plain.assignment import plain_folders
 from grader.store import state
+from grader.store.adoption import adopt
 from grader.store.folder import COURSE_ID, Folder
 from grader.store.gradebook import Gradebook
 from grader.store.state import Released
@@ -41,15 +42,16 @@ def create(folder: Folder, names: list[str] | None) -> None:
     installed, root = assignments_in(CONTENT / "solutions"), folder.root
     if unknown := set(names or []) - set(installed) - set(folder.assignments()):
         raise SeqbookError(f"There is no assignment {min(unknown)}: {', '.join(installed)}.")
+    if not folder.manifest.exists() and folder.is_nbgraders():
+        with folder.locked():
+            adopt(folder, lambda text: None)
     if not folder.manifest.exists():
         if root.exists() and (root.is_file() or not all(is_litter(p.name) for p in root.iterdir())):
             raise SeqbookError(f"{root} already holds something else. Choose a new folder.")
         folder.write_format()
     with folder.locked():
         folder.solutions.mkdir(exist_ok=True)
-        if not (folder.secret_file.exists() and folder.secret_file.stat().st_size):
-            folder.secret_file.touch(mode=0o600)
-            folder.secret_file.write_text(secrets.token_hex(32) + "\n")
+        folder.draw_secret()
         given: dict[Path, str | bytes] = {
             root / "nbgrader_config.py": _NBGRADER_CONFIG,
             folder.deadlines: deadlines.TEMPLATE,
@@ -72,8 +74,9 @@ def release_changed(
 ) -> list[Assignment]:
     """Releases each assignment that is new or edited, or of which a generated file is damaged."""
     registered, released = gradebook.assignments(), []
+    plain = {place.name for place in plain_folders(folder.root / "source")}
     for place in sorted({path.parent for path in folder.solutions.glob("*/*.py")}):
-        if not (place / "assignment.py").is_file():
+        if not ((place / "assignment.py").is_file() or place.name in plain):
             say(f"Warning: {place} has no assignment.py, so it is left out.")
     for name, assignment in folder.assignments().items():
         before = gradebook.state(state.released(name))

@@ -37,6 +37,11 @@ def rubrics(assignment: str) -> State[dict[str, Rubric]]:
     return State(f"rubrics {assignment}", dict[str, Rubric])
 
 
+def earlier_penalties(assignment: str) -> State[dict[str, float]]:
+    """By student: those that nbgrader had given before we first graded a plain assignment."""
+    return State(f"penalties {assignment}", dict[str, float])
+
+
 ADJUSTMENTS = State("adjustments", list[Adjustment])
 # The lines of `deadlines.toml` and `policy.toml` that the log has seen.
 RULES = State("rules", list[str])

@@ -15,7 +15,7 @@ from seqbook.running.notebooks import Notebook, is_litter, read_notebook
 
 def keep(folder: Folder, work: Submission, cache: Cache) -> Submission:
     """Copies in what does not lie there already. What that replaces moves to `history/`."""
-    home, own = folder.submitted.joinpath(*work.key), f"{work.assignment}.ipynb"
+    home, own = folder.submitted.joinpath(*work.key), f"{work.part or work.assignment}.ipynb"
     if work.problem:
         return work.but(notebook="", files={}, folder_digest=digest_of(home, cache))
 
@@ -58,6 +58,7 @@ def load(folder: Folder, work: Submission) -> Notebook:
     if not path.is_file() or short_digest(path.read_bytes()) != work.notebook_digest:
         raise SeqbookError(f"{work.notebook} is not what was handed in. Grade the download again.")
     files = {name: (folder.root / place).read_bytes() for name, place in work.files.items()}
+    files |= {f"{work.part}.ipynb": path.read_bytes()} if work.part else {}
     return replace(read_notebook(path, work.file.rpartition("/")[2]), files=files)
 
 

@@ -1,6 +1,7 @@
 """Due dates, extensions and late penalties, from the course's `deadlines.toml`."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from pathlib import Path
@@ -31,7 +32,7 @@ TEMPLATE = """\
 """
 
 
-class _Section(BaseModel, extra="forbid"):
+class Rules(BaseModel, extra="forbid"):
     due: str | datetime | date
     percent_per_day: float = Field(0, ge=0, le=100)
     most_percent: float = Field(100, ge=0, le=100)
@@ -47,6 +48,8 @@ class Lateness:
     unknown: str = ""
     # Of the student's budget.
     days_used: int = 0
+    # In place of a percentage: the points that it costs, given each answer's automatic ones.
+    penalty: Callable[[dict[str, float]], float] | None = None
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ class Deadline:
     due: datetime
     extensions: dict[str, datetime]
     zone: tzinfo
-    rules: _Section
+    rules: Rules
 
     def lateness(self, work: Submission, extension: datetime | None = None) -> Lateness:
         due, receipt = max(extension or self.due, self.due), work.receipt
@@ -95,6 +98,7 @@ class Deadlines:
         self.most_extra_percent = sections.pop("most_extra_percent", 25)
         if not (isinstance(self.most_extra_percent, int | float) and self.most_extra_percent >= 0):
             raise SeqbookError(f"{path}: write most_extra_percent as a number, such as 25.")
+        self.is_zone_known = "timezone" in sections
         zone = sections.pop("timezone", "" if sections.keys() - {"timezone"} else "UTC")
         if unknown := sections.keys() - set(assignments):
             raise SeqbookError(f"{path}: {min(unknown)} is not one of {', '.join(assignments)}.")
@@ -131,7 +135,7 @@ class Deadlines:
 
     def _read(self, section: object, place: str) -> Deadline:
         try:
-            rules = _Section.model_validate(section)
+            rules = Rules.model_validate(section)
         except ValidationError as error:
             fault = error.errors()[0]
             raise SeqbookError(

@@ -19,6 +19,8 @@ SUFFIX = ".checks.json"
 
 # What else a learner has written in a function that still raises `NotImplementedError`.
 Leftover = Literal["", "code below", "code elsewhere"]
+# Of a cell in nbgrader. A "question" is a manually graded answer, and "locked" is read-only.
+Role = Literal["", "locked", "solution", "test", "question", "task"]
 
 
 class Raised(BaseModel):
@@ -132,8 +134,7 @@ class Question(BaseModel):
 class GivenCell(BaseModel):
     """A cell of a plain nbgrader assignment, as it is handed out."""
 
-    # A "question" is a manually graded answer, and "locked" a read-only cell.
-    role: Literal["", "locked", "solution", "test", "question", "task"] = ""
+    role: Role = ""
     is_code: bool
     source: str
     # nbgrader's id for it, and Jupyter's.

@@ -50,7 +50,7 @@ def _notebook_for(given: GivenNotebook, main: Notebook, recording: Recording) ->
 def _without(given: GivenNotebook, result: Result, why: Message, is_open: bool = False) -> None:
     """A notebook that is missing earns nothing. One that is damaged has no score yet."""
     result.notes.append(why)
-    result.doubts.append(why)
+    result.doubts.extend([] if is_open else [why])
     for cell in (cell for cell in given.cells if cell.answer):
         if cell.role == "test":
             result.answers[cell.answer] = Answer(verdict=Verdict(status="not-started", summary=why))
@@ -92,9 +92,11 @@ class _Run:
             share = earned.points / most if most and verdict.status != "passed" else 0.0
             result.answers[step.test] = Answer(verdict=verdict, code=code or "", share=share)
             if earned.doubt:
-                result.doubts.append(message("plain.about", name=step.test, what=earned.doubt))
-            if earned.doubt and earned.is_open:
-                result.unjudged[step.test] = earned.doubt
+                doubt = message("plain.about", name=step.test, what=earned.doubt)
+                if earned.is_open:
+                    result.unjudged[step.test] = doubt
+                else:
+                    result.doubts.append(doubt)
         result.notes.extend([*filter(None, notes.values())][:_MOST_NOTES])
         if any(graded[place].reply.raised for place, step in steps.items() if step.test):
             errors = filter(None, (outcome.reply.raised for outcome in graded.values()))

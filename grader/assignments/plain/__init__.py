@@ -1,0 +1,1 @@
+"""Assignments that were written for nbgrader itself: notebooks in `source/`, with test cells."""
