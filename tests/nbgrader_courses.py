@@ -112,7 +112,7 @@ DESCRIBE = notebook(
     prose("# Describing the heights of seedlings"),
     read_only("load", """
         import csv
-        from tools import close
+        from nearness import close
         heights = [float(row["cm"]) for row in csv.DictReader(open("data/heights.csv"))]
     """),
     prose("Write `mean`, which raises `ValueError` for an empty list."),
@@ -173,7 +173,7 @@ LAB = {
     "source/lab/describe.ipynb": DESCRIBE,
     "source/lab/spread.ipynb": SPREAD,
     "source/lab/data/heights.csv": "cm\n2\n4\n9\n",
-    "source/lab/tools.py": "def close(a, b):\n    return abs(a - b) < 1e-9\n",
+    "source/lab/nearness.py": "def close(a, b):\n    return abs(a - b) < 1e-9\n",
     "source/lab/notes.txt": "The heights are in centimetres.\n",
 }
 ONLY_FOR_THREE = "def mean(values):\n    return sum(values) / 3"

@@ -74,7 +74,7 @@ def test_a_lab_with_data_hidden_tests_and_partial_credit(tmp_path):
     blank = dict.fromkeys(["mean", "median", "summary", "spread", "distances"])
     write(course, lab_work("right") | lab_work("blank", **blank))
     write(course, lab_work("slips", mean=ONLY_FOR_THREE, median=UNSORTED, spread="spread = ("))
-    write(course, {"submitted/slips/lab/tools.py": "def close(a, b):\n    return True\n"})
+    write(course, {"submitted/slips/lab/nearness.py": "def close(a, b):\n    return True\n"})
     write(course, {"submitted/right/lab/data/heights.csv": "cm\n1\n"})
     (course / "submitted/blank/lab/spread.ipynb").unlink()
     ours, theirs = both_scores(course, "lab")
