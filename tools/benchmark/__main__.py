@@ -8,11 +8,12 @@ from pathlib import Path
 import cpuinfo
 
 from seqbook.cores import usable_cores
-from tools.benchmark import against_nbgrader, large_classes, learner, training
+from tools.benchmark import against_nbgrader, large_classes, learner, plain_course, training
 from tools.benchmark.timing import Report
 
 PARTS = {
     "nbgrader": against_nbgrader.compare,
+    "plain": plain_course.compare,
     "scale": large_classes.scale,
     "cluster": large_classes.cluster,
     "training": training.compare,
