@@ -18,7 +18,7 @@ app = typer.Typer(
     rich_markup_mode="markdown",
 )
 LEARNERS, INSTRUCTORS = "For learners", "For instructors"
-CourseOption = Annotated[Path, typer.Option(help="A folder made by `seqbook init`.")]
+CourseOption = Annotated[Path, typer.Option(help="An nbgrader course, or one from `seqbook init`.")]
 app.add_typer(translate.app, name="translate", rich_help_panel=LEARNERS)
 
 

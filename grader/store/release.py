@@ -25,7 +25,7 @@ from seqbook.files import write_atomically
 from seqbook.learner_wheel import write_wheel
 from seqbook.running.notebooks import is_litter
 
-_NBGRADER_CONFIG = f'''"""For nbgrader's own commands. `seqbook grade` does not read this."""
+_NBGRADER_CONFIG = f'''"""For nbgrader's own commands. `seqbook grade` reads it for notebooks of your own in source/."""
 
 from pathlib import Path
 

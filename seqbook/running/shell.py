@@ -90,6 +90,10 @@ class ZMQInteractiveShell(InteractiveShell):
     def showtraceback(self, exc_tuple: Any = None, *arguments: Any, **options: Any) -> None:
         self.error = self.error or (exc_tuple or sys.exc_info())[1]
 
+    def _format_exception_for_storage(self, *arguments: Any, **options: Any) -> dict[str, Any]:
+        """IPython colours each traceback for its history, which takes longer than most cells."""
+        return {}
+
     def showsyntaxerror(self, *arguments: Any, **options: Any) -> None:
         self.showtraceback()
 
@@ -173,6 +177,8 @@ def the_shell() -> ZMQInteractiveShell:
         # What IPython imports on first use, it imports now.
         shell.run_statement("pass", 0)
         shell.display_formatter.format(0)
+        shell.transform_cell("pass\npass")
+        shell.logger.log("", "")
         for magic in ("time", "cd", "load_ext", "matplotlib", "config"):
             shell.find_line_magic(magic)
     builtins.input = lambda prompt="": ""

@@ -29,6 +29,11 @@ class Outcome(NamedTuple):
     has_seen_hidden: bool = False
     seconds: float = 0.0
 
+    @property
+    def kind(self) -> str:
+        """Of the error that it raised, if any."""
+        return self.reply.raised.kind if self.reply.raised else ""
+
 
 @dataclass
 class Execution:

@@ -118,7 +118,9 @@ class _Run:
         again = {at: step for at, step in again.items() if not (step.test and graded[at].stopped)}
         if sum(graded[place].seconds for place in again) > _SECOND_RUN_SECONDS:
             return {}
-        return Execution(self.recording, self.files, self.start, with_hidden=False).through(again)
+        shown = Execution(self.recording, self.files, self.start, with_hidden=False).through(again)
+        # Another error comes of leaving out hidden code, and would mislead.
+        return {at: each for at, each in shown.items() if each.kind in ("", graded[at].kind)}
 
     def _solution_to(self, notebook: str, test: Step) -> tuple[set[int], str | None]:
         """The student's cells for the nearest solutions above a test. None if it has none."""
@@ -135,7 +137,7 @@ def _through_last(steps: dict[Place, Step], wanted: list[Place]) -> dict[Place, 
 
 
 def _is_blank(graded: Outcome, is_untouched: bool) -> bool:
-    return is_untouched and bool(graded.reply.raised and graded.reply.raised.kind in _BLANK)
+    return is_untouched and graded.kind in _BLANK
 
 
 def _verdict(
