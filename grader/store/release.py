@@ -25,7 +25,7 @@ from seqbook.files import write_atomically
 from seqbook.learner_wheel import write_wheel
 from seqbook.running.notebooks import is_litter
 
-_NBGRADER_CONFIG = f'''"""For nbgrader's own commands. `seqbook grade` reads it for notebooks of your own in source/."""
+_NBGRADER_CONFIG = f'''"""For nbgrader's own commands. `solutions/` does not depend on it."""
 
 from pathlib import Path
 
