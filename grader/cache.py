@@ -46,12 +46,14 @@ def _digest(key: object) -> str:
 
 
 @contextlib.contextmanager
-def open_cache(path: Path) -> Iterator[Cache]:
+def open_cache(path: Path, patience: float = 5) -> Iterator[Cache]:
+    """`patience` is how many seconds it waits for another process that is using it."""
     try:
-        database = _connect(path)
-    except (sqlite3.Error, OSError):
-        with contextlib.suppress(OSError):
-            path.unlink()
+        database = _connect(path, patience)
+    except (sqlite3.Error, OSError) as error:
+        if getattr(error, "sqlite_errorcode", None) != sqlite3.SQLITE_BUSY:
+            with contextlib.suppress(OSError):
+                path.unlink()
         database = sqlite3.connect(":memory:")  # it has no table, and so keeps nothing
     with contextlib.closing(database):
         yield Cache(database)
@@ -59,9 +61,9 @@ def open_cache(path: Path) -> Iterator[Cache]:
             database.commit()
 
 
-def _connect(path: Path) -> sqlite3.Connection:
+def _connect(path: Path, patience: float) -> sqlite3.Connection:
     path.touch(mode=0o600)  # the hidden probes are in it
-    database = sqlite3.connect(path)
+    database = sqlite3.connect(path, patience)
     database.execute("CREATE TABLE IF NOT EXISTS results (key TEXT PRIMARY KEY, value, made_by)")
     # All rows have one maker, so the first speaks for the rest.
     for (maker,) in database.execute("SELECT made_by FROM results LIMIT 1").fetchall():

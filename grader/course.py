@@ -6,14 +6,16 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from grader.cache import open_cache
 from grader.lms.base import Export
+from grader.pipeline.adjusting import Adjuster
 from grader.pipeline.collecting import Collector
 from grader.pipeline.exporting import export
 from grader.pipeline.grading import Grader
 from grader.pipeline.hosts import AUTOGRADER, connect, export_autograder
-from grader.pipeline.publishing import note_marked_scores, publish, work_out_grades
+from grader.pipeline.publishing import note_marked_scores, publish, work_out_grades, write_log
 from grader.pipeline.tables import GivenTables, called, complete_from_tables
 from grader.pipeline.workspace import Workspace
 from grader.records import Grade, Leftovers
@@ -22,6 +24,8 @@ from grader.store import release
 from grader.store.backups import restore
 from grader.store.folder import Folder
 from grader.store.opening import opened
+from grader.store.state import ADJUSTMENTS
+from grader.students.adjustments import Adjustment
 from seqbook.cores import usable_cores
 from seqbook.errors import SeqbookError
 
@@ -162,15 +166,88 @@ class Course:
             return export(space, format.lower(), assignment, *files, column, include_drafts)
 
     def mark(self, *, port: int = 8888, browser: bool = True, progress: Listener = None) -> Summary:
-        """Serves nbgrader's formgrader until Ctrl-C, and then writes the reports."""
-        from grader.marking.formgrader import serve  # it imports nbgrader, which takes seconds
+        """Serves the marking page until Ctrl-C. Its address goes to `progress`."""
+        from grader.marking.live import LiveCourse  # the other commands need no web server
+        from grader.marking.server import serve
 
         with self._open(progress) as space:
-            publish(space)
-        with contextlib.chdir(self.path):
-            serve(Folder(Path.cwd()), port, browser, space.say)
-        with self._open(progress) as space:
-            return _summary(space)
+            changed = publish(space)[1]
+        with contextlib.closing(LiveCourse(self._folder, space.say)) as live:
+            serve(live, port, browser, space.say)
+        return Summary(live.grades, changed, live.warnings, notices=space.notices)
+
+    def excuse(
+        self, student: str, assignment: str, *, reason: str, progress: Listener = None
+    ) -> Summary:
+        return self._adjust(reason, progress, lambda do: do.excuse(student, assignment))
+
+    def extend(
+        self, student: str, assignment: str, until: str, *, reason: str, progress: Listener = None
+    ) -> Summary:
+        return self._adjust(reason, progress, lambda do: do.extend(student, assignment, str(until)))
+
+    def late_days(
+        self, student: str, days: int, *, reason: str, progress: Listener = None
+    ) -> Summary:
+        """Their budget for the whole term, in place of the policy's."""
+        return self._adjust(reason, progress, lambda do: do.set_late_days(student, days))
+
+    def overrule(
+        self,
+        student: str,
+        assignment: str,
+        score: float | str,
+        *,
+        question: str | None = None,
+        reason: str,
+        progress: Listener = None,
+    ) -> Summary:
+        """One exercise's or written question's score or, without one, the final total."""
+        return self._adjust(
+            reason, progress, lambda do: do.overrule(student, assignment, str(score), question)
+        )
+
+    def join(
+        self,
+        student: str,
+        *,
+        name: str = "",
+        on: str | None = None,
+        reason: str,
+        progress: Listener = None,
+    ) -> Summary:
+        return self._adjust(reason, progress, lambda do: do.join(student, name, on and str(on)))
+
+    def leave(self, student: str, *, reason: str, progress: Listener = None) -> Summary:
+        return self._adjust(reason, progress, lambda do: do.leave(student))
+
+    def drop(
+        self, exercise: str, assignment: str, *, reason: str, progress: Listener = None
+    ) -> Summary:
+        return self._adjust(reason, progress, lambda do: do.drop(exercise, assignment))
+
+    def correct(
+        self,
+        exercise: str,
+        assignment: str,
+        *,
+        reason: str,
+        progress: Listener = None,
+        **where: Any,
+    ) -> Summary:
+        """After an edit to it, accepts answers to either version. `where` are `grade`'s options."""
+        with self._open(progress) as space, space.gradebook.transaction():
+            Adjuster(space, reason).correct(exercise, assignment)
+        return self.grade(progress=progress, **where)
+
+    def undo(self, number: int, *, reason: str, progress: Listener = None) -> Summary:
+        return self._adjust(reason, progress, lambda do: do.undo(number))
+
+    def log(self) -> list[Adjustment]:
+        """Every event, the earliest first."""
+        with self._open(None) as space:
+            write_log(space)
+            return space.gradebook.state(ADJUSTMENTS)
 
     def withdraw(self, student: str, assignment: str, *, progress: Listener = None) -> Summary:
         """Takes a submission out of the grades. All of it is kept in `history/`."""
@@ -189,6 +266,13 @@ class Course:
         with self._open(progress, anew=not backup):
             return backup
 
+    def _adjust(self, reason: str, progress: Listener, act: Callable[[Adjuster], None]) -> Summary:
+        with self._open(progress) as space:
+            write_log(space)
+            with space.gradebook.transaction():
+                act(Adjuster(space, reason))
+            return _summary(space)
+
     @contextlib.contextmanager
     def _open(self, progress: Listener, anew: bool = False) -> Iterator[Workspace]:
         notices: list[str] = []
@@ -206,6 +290,7 @@ class Course:
             space = Workspace(self._folder, gradebook, cache, say, notices)
             note_marked_scores(space)
             space.release_changed()
+            space.follow_rubrics()
             yield space
 
 

@@ -216,6 +216,7 @@ class Entry:
 
 
 class Picture(NamedTuple):
+    digest: str
     media_type: str
     content: bytes
     # What the student's text may call it.

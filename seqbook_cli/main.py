@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from seqbook_cli import translate
+from seqbook_cli import term, translate
 from seqbook_cli.errors import plain_errors
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app = typer.Typer(
 LEARNERS, INSTRUCTORS = "For learners", "For instructors"
 CourseOption = Annotated[Path, typer.Option(help="An nbgrader course, or one from `seqbook init`.")]
 app.add_typer(translate.app, name="translate", rich_help_panel=LEARNERS)
+app.add_typer(term.app)
 
 
 @app.callback()
@@ -222,12 +223,14 @@ def grade(
 @app.command(rich_help_panel=INSTRUCTORS)
 def mark(
     course: CourseOption,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="On this machine only.")] = 8888,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, help="On this machine only. If taken, the next.")
+    ] = 8888,
     browser: Annotated[bool, typer.Option(help="Open it in your browser.")] = True,
 ) -> None:
-    """Mark the written answers in nbgrader's formgrader.
+    """Mark written answers and failed exercises in your browser, one question at a time.
 
-    When you end it with Ctrl-C, the marks go into grades.csv and the feedback.
+    Each mark goes into grades.csv and the feedback as you give it. End with Ctrl-C.
     """
     with plain_errors():
         from seqbook_cli import teaching
@@ -242,8 +245,8 @@ def export(
         str,
         typer.Option(
             "--format",
-            help="canvas, moodle, csv with each exercise's points, or gradescope-autograder for "
-            "the zip file with which Gradescope grades.",
+            help="canvas, moodle, csv with each exercise's points, term for the final grades, or "
+            "gradescope-autograder for the zip file with which Gradescope grades.",
         ),
     ] = "csv",
     assignment: Annotated[str | None, typer.Option(help="Only this assignment.")] = None,
@@ -257,10 +260,10 @@ def export(
         bool, typer.Option("--include-drafts", help="Also work that was never submitted in Moodle.")
     ] = False,
 ) -> None:
-    """Write the grades for Canvas, Moodle or a spreadsheet.
+    """Write the grades for Canvas, Moodle or a spreadsheet, or the term's final grades.
 
-    Work that is unmarked, unreadable or missing gets no score, and never a 0. Exits with 1 if
-    work that was handed in has none.
+    Work that is unmarked or unreadable gets no score, and never a 0. Missing work counts as 0 in
+    the term alone. Exits with 1 if work that was handed in has no score.
     """
     with plain_errors():
         from seqbook_cli import teaching

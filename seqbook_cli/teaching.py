@@ -77,7 +77,8 @@ def mark(path: Path, port: int, browser: bool) -> None:
 
 def export(path: Path, kind: str, **options: Any) -> int:
     made = Course(path).export(kind, progress=_Printer(), **options)
-    what = f"{len(made.exported)} scores to " if made.rows else ""
+    count = len(made.rows) - 1 if kind.lower() == "term" else len(made.exported)
+    what = f"{count} {'students' if kind.lower() == 'term' else 'scores'} to " if made.rows else ""
     say(f"Wrote {what}{made.files[0]}")
     for pages in made.files[1:]:
         say(f"Wrote {len(made.feedback)} feedback pages to {pages}")
@@ -90,6 +91,25 @@ def export(path: Path, kind: str, **options: Any) -> int:
 def withdraw(path: Path, student: str, assignment: str) -> None:
     _count(Course(path).withdraw(student, assignment, progress=_Printer()))
     say(f"The work and its marks are kept in {path / 'history'}.")
+
+
+def adjust(path: Path, event: str, *arguments: Any, **options: Any) -> None:
+    summary = getattr(Course(path), event)(*arguments, progress=_Printer(), **options)
+    _list("Changed:", summary.changed, _MOST_LINES)
+    waiting = [f"{g.title}: {g.problem}" for g in summary.grades if g.status == "error"]
+    _list("Check:", [*summary.warnings, *waiting], _MOST_LINES)
+
+
+def log(path: Path) -> None:
+    events = Course(path).log()
+    undone = {event.undoes: f" (undone by {event.number})" for event in events}
+    for event in events:
+        say(f"{event.number:>3}  {event.time.astimezone():%Y-%m-%d %H:%M}  {event.by}", "bold")
+        say(f"     {event.summary}{undone.get(event.number, '')}")
+        if event.reason:
+            say(f"     Reason: {event.reason}")
+    if not events:
+        say("Nothing has been logged yet.")
 
 
 def restore(path: Path) -> None:

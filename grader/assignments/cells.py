@@ -53,6 +53,18 @@ def check_cell_name(exercise: str) -> str:
     return f"check-{exercise}"
 
 
+def prompts_in(notebook: Mapping[str, Any]) -> dict[str, str]:
+    """The given text that stands last before each graded cell, by the cell's name."""
+    prompts, text = {}, ""
+    for cell in notebook["cells"]:
+        roles = cell["metadata"].get("nbgrader", {})
+        if roles.get("solution") or roles.get("grade"):
+            prompts[roles["grade_id"]] = text
+        elif cell["cell_type"] == "markdown":
+            text = cell["source"]
+    return prompts
+
+
 def graded_cells(notebook: Mapping[str, Any]) -> dict[str, Any]:
     """The answer, check and written cells, by their nbgrader names."""
     cells = [(cell["metadata"].get("nbgrader", {}), cell) for cell in notebook["cells"]]

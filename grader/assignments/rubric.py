@@ -1,10 +1,13 @@
 """A question's rubric: as the assignment writes it, and as markers have changed it since."""
 
 import re
+import unicodedata
 from collections.abc import Collection
 from difflib import SequenceMatcher
 
 from pydantic import BaseModel
+
+from seqbook.errors import SeqbookError
 
 # An item's text and points.
 Written = tuple[str, float]
@@ -86,6 +89,16 @@ def split_rubric(model_answer: str) -> tuple[str, list[Written]]:
         notes.append(f"{points:g}{each}." if each else "")
         items += [(" ".join(one.split()), points) for one in (text.split(";") if each else [text])]
     return "\n\n".join(filter(None, map(str.strip, notes))), items
+
+
+def read_score(text: str, most: float, least: float = 0.0) -> float:
+    """As it is typed, with a point or a comma. "1/3" could be a third, or one out of three."""
+    plain = unicodedata.normalize("NFKC", text).strip().replace("−", "-").replace(",", ".")
+    if not re.fullmatch(r"[-+]?(\d{1,9}\.?\d{0,20}|\.\d{1,20})", plain):
+        raise SeqbookError(f'"{text[:40]}" is not a number of points. Write it as 2, or as 0.5.')
+    if not least <= (score := round(float(plain), 4) + 0.0) <= most:
+        raise SeqbookError(f"{score:g} is not between {least:g} and {most:g}.")
+    return score
 
 
 def _recognised(written: list[Written], items: tuple[RubricItem, ...]) -> dict[int, RubricItem]:

@@ -10,6 +10,8 @@ from grader.students.columns import Named
 from grader.students.roster import Roster
 from grader.students.tables import Table
 
+_WITHOUT_FAULT = {"excused": "is excused", "left": "has left the class"}
+
 
 @dataclass(frozen=True)
 class Listing:
@@ -46,7 +48,9 @@ class Export:
     files: list[Path] = field(default_factory=list)
 
     def leave_out(self, grade: Grade, why: str = "") -> None:
-        if grade.status != "missing":
+        if grade.status in ("excused", "left"):
+            self.note(f"{grade.title}: {_WITHOUT_FAULT[grade.status]}, and has no score here.")
+        elif grade.status != "missing":
             why = why or f"{grade.status}. {grade.problem}".strip(". ")
             self.left_out.append(f"{grade.title}: {why}")
 
@@ -56,7 +60,7 @@ class Export:
 
     def scaled(self, grade: Grade, out_of: float | None = None) -> float | None:
         """To the LMS's own maximum, if it has another. Work without a score is left out."""
-        if grade.score is None:
+        if grade.score is None or grade.status == "left":
             self.leave_out(grade)
         elif out_of and grade.max_score and out_of != grade.max_score:
             was = f"{grade.assignment} is out of {grade.max_score:g}"

@@ -17,6 +17,7 @@ _AFTER_NAME = re.compile(rf"(?=_(?P<late>LATE_)?(?P<key>[1-9]\d*)_{_FILE})")
 _ANONYMOUS = re.compile(rf"(?P<late>LATE_)?anon_(?P<key>[^\W_]+)_{_FILE}")
 _UPLOADED_AGAIN = re.compile(r"-\d{1,2}(?=\.\w+$)")
 _ASSIGNMENT_ID = re.compile(r"\s*\(\d+\)\s*$")
+_EXCUSED = "EX"
 _STARTS = (["student", "id"], ["lastname", "firstname", "id"])
 
 
@@ -142,6 +143,8 @@ def _by_id(export: Export, grades: list[Grade], column: str | None, first: Grade
         key = grade.roster_id if grade.group else grade.receipt.key
         if grade.receipt.lms != Canvas.name or (grade.group and not (key and are_canvas_ids)):
             export.leave_out(grade, "has no Canvas id; give Canvas's gradebook as --template")
+        elif grade.status == "excused":
+            export.add(grade, [as_text(grade.name), key, "", _EXCUSED])
         elif (score := export.scaled(grade)) is not None:
             export.add(grade, [as_text(grade.name), key, "", as_number(score)])
 
@@ -165,6 +168,8 @@ def _into_sheet(
         row, name = rows[student.line], grade.receipt.name
         if row[place].strip().casefold() in ("ex", "excused"):
             export.note(f"{grade.title}: is excused in Canvas, and stays so.")
+        elif grade.status == "excused":
+            export.add(grade, [*(as_text(row[each]) for each in identity), _EXCUSED])
         elif (score := export.scaled(grade, out_of)) is not None:
             export.add(grade, [*(as_text(row[each]) for each in identity), as_number(score)])
         is_placed = grade.group or sheet.members(grade.student, grade.receipt)

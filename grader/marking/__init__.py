@@ -1,1 +1,1 @@
-"""Marking by hand."""
+"""The marking page: one question at a time across the class."""

@@ -9,12 +9,13 @@ from pydantic import BaseModel
 
 from grader.lms import SYSTEMS
 from grader.lms.base import LMS, Export, ExportOptions
-from grader.pipeline.publishing import publish
+from grader.pipeline.publishing import in_order, pictures_of, publish
 from grader.pipeline.tables import complete_from_tables
 from grader.pipeline.workspace import Workspace
 from grader.records import Grade
 from grader.reports.feedback import feedback_notebook
-from grader.reports.spreadsheet import grade_rows
+from grader.reports.spreadsheet import grade_rows, term_rows
+from grader.reports.term import term_grades
 from grader.store.state import State
 from grader.students.roster import Roster
 from grader.students.tables import as_csv, read_table
@@ -38,10 +39,12 @@ def export(
     include_drafts: bool,
 ) -> Export:
     systems = {name: system for name, system in SYSTEMS.items() if system.imports_grades}
-    if kind not in (formats := ["csv", *sorted(systems)]):
+    if kind not in (formats := ["csv", "term", *sorted(systems)]):
         raise SeqbookError(
             f"There is no format {kind}: {', '.join(formats)}, gradescope-autograder."
         )
+    if kind == "term" and assignment:
+        raise SeqbookError("The term is made of all assignments. Leave out --assignment.")
     space.require_whole_download()
     space.require_assignment(assignment)
     folder, system, sheet = space.folder, systems.get(kind), None
@@ -53,7 +56,8 @@ def export(
     if not (grades := [grade for grade in everyone if assignment in (None, grade.assignment)]):
         raise SeqbookError(f"Nothing has been graded for {assignment or 'any assignment'}.")
     names = sorted({grade.assignment for grade in grades})
-    out = out or folder.root / "exports" / f"{'all' if names[1:] else names[0]}-{kind}.csv"
+    usual = "term" if kind == "term" else f"{'all' if names[1:] else names[0]}-{kind}"
+    out = out or folder.root / "exports" / f"{usual}.csv"
     for path in filter(None, (template, folder.roster, folder.gradebook, folder.grades)):
         if out.exists() and path.exists() and out.samefile(path):
             raise SeqbookError(f"{out} would be overwritten. Choose another file for --out.")
@@ -61,7 +65,10 @@ def export(
     last = space.gradebook.state(state)
     is_fresh = template and template.stat().st_mtime > last.time
     options = ExportOptions(sheet, column, include_drafts, {} if is_fresh else last.rows)
-    made = system.export(grades, options) if system else _plain_export(grades)
+    if system:
+        made = system.export(grades, options)
+    else:
+        made = _term_export(space, grades) if kind == "term" else _plain_export(grades)
     # With this mark a spreadsheet reads accents rightly. The LMSs write it themselves.
     files = {out: ("\ufeff" + as_csv(made.rows)).encode()}
     if made.feedback:
@@ -73,9 +80,11 @@ def export(
         space.gradebook.set_state(state, _Uploaded(time=time.time(), rows=made.uploaded))
     made.files = list(files)
     made.notes += changed
-    made.notes += [warning for warning in warnings if warning.partition(":")[0] in names]
+    made.notes += [
+        warning for warning in warnings if kind == "term" or warning.partition(":")[0] in names
+    ]
     made.notes += [f"{g.title}: {doubt}" for g in made.exported for doubt in g.doubts]
-    if missing := sum(grade.status == "missing" for grade in grades):
+    if kind != "term" and (missing := sum(grade.status == "missing" for grade in grades)):
         made.note(f"{missing} handed in nothing, and have no score.")
     return made
 
@@ -112,10 +121,28 @@ def _plain_export(grades: list[Grade]) -> Export:
     return made
 
 
+def _term_export(space: Workspace, grades: list[Grade]) -> Export:
+    order = in_order(space, grades)
+    term = term_grades(grades, space.policy, order)
+    made = Export(term_rows(term, order))
+    counted = [row for row in term if row.percent is not None]
+    made.exported = [g for row in counted for g in row.grades.values() if g.score is not None]
+    made.left_out = [f"{r.display_name}: {r.problem}" for r in term if r.status == "incomplete"]
+    made.note(f"It counts {', '.join(order)}.")
+    if later := [
+        name for name, weight in space.policy.weights.items() if weight and name not in order
+    ]:
+        made.note(f"It does not count {', '.join(later)}, which nobody has handed in yet.")
+    if missing := sum(len(row.missing) for row in counted):
+        made.note(f"Work that was not handed in counts as 0: {missing} in all.")
+    return made
+
+
 def _feedback(space: Workspace, name: str, grade: Grade) -> bytes:
     """Of the kind that its name says."""
     if name.endswith(".ipynb"):
-        return feedback_notebook(grade, space.recording(grade.assignment)).encode()
+        recording = space.recording(grade.assignment)
+        return feedback_notebook(grade, recording, pictures_of(space, grade)).encode()
     page = space.folder.student_file("feedback", grade.student, grade.assignment, ".html")
     return _zipped({page.name: page.read_bytes()}) if name.endswith(".zip") else page.read_bytes()
 

@@ -10,12 +10,15 @@ from grader.pipeline.workspace import Workspace
 from grader.records import EXCHANGE_FILES, TIMESTAMP, Entry, Grade, Key, Submission
 from grader.reports.autograded import autograded_notebook
 from grader.reports.class_report import class_report, skeletons_of, summarise
-from grader.reports.feedback import feedback_page, highlighted_answers
+from grader.reports.feedback import Pictures, feedback_page, highlighted_answers
 from grader.reports.grades import Grades
 from grader.reports.scores import Unmarked
-from grader.reports.spreadsheet import grade_rows
-from grader.store.state import GRADES_FILE, LEFTOVERS, SCORES, rubrics
+from grader.reports.spreadsheet import grade_rows, log_rows
+from grader.reports.term import term_grades
+from grader.store import submitted
+from grader.store.state import ADJUSTMENTS, GRADES_FILE, LEFTOVERS, RULES, SCORES, rubrics
 from grader.students.enrolment import Enrolment
+from grader.students.policy import rules_in
 from grader.students.tables import as_csv
 from seqbook.digests import short_digest
 from seqbook.errors import SeqbookError
@@ -79,24 +82,21 @@ def note_marked_scores(space: Workspace) -> None:
 def publish(space: Workspace) -> tuple[list[Grade], list[str], list[str]]:
     """Returns the grades, the scores that have moved, and the warnings."""
     folder, gradebook = space.folder, space.gradebook
-    grades, warnings = work_out_grades(space)
+    rows, warnings = unmarked_grades(space)
+    write_log(space)
+    with folder.publishing():
+        grades = with_marks(space, rows)
+        write_grades(space, grades, changed=grades)
     gradebook.copy_scores(g for g in grades if g.submission and g.submission.key in space.entries)
     release = cache(space.release_notebook)
     for grade in grades:
-        _write_pages(space, grade, release)
+        _write_autograded(space, grade, release)
     _write_exchange_files(space, grades)
     before = {(s, name): score for s, name, score in gradebook.state(SCORES)}
     paged = {(grade.student, grade.assignment): grade for grade in grades if grade.submission}
     for key in before.keys() - paged.keys():
         folder.remove_pages(*key)
-    _write_grades(space, as_csv(grade_rows(grades)).encode())
-    summaries = [
-        summarise(space.recording(name), assignment.references, rows, space.cache)
-        for name, assignment in space.assignments.items()
-        if (rows := [grade for grade in grades if grade.assignment == name])
-    ]
-    leftovers = gradebook.state(LEFTOVERS)
-    folder.write_generated(folder.report, class_report(summaries, leftovers, warnings).encode())
+    write_report(space, grades, warnings)
     now = {key: _in_words(grade) or before.get(key, "") for key, grade in paged.items()}
     gradebook.set_state(SCORES, [(*key, score) for key, score in now.items()])
     moved = [
@@ -106,6 +106,47 @@ def publish(space: Workspace) -> tuple[list[Grade], list[str], list[str]]:
         and (score := now.get(key, grade.status)) != was
     ]
     return grades, moved, warnings
+
+
+def write_grades(space: Workspace, grades: list[Grade], changed: list[Grade]) -> None:
+    """`grades.csv`, and the feedback of those that have changed. Hold the lock for publishing."""
+    for grade in changed:
+        if grade.submission:
+            page = space.folder.student_file("feedback", grade.student, grade.assignment, ".html")
+            facts = _content(space, grade), grade, grade.points
+            _write(space, page, facts, partial(_feedback_page, space, grade))
+            # nbgrader's exchange looks for a page under each notebook's name.
+            for given in space.recording(grade.assignment).notebooks:
+                space.folder.write_generated(page.with_name(f"{given.name}.html"), page.read_bytes())
+    _write_spreadsheet(space, as_csv(grade_rows(grades)).encode())
+
+
+def write_report(space: Workspace, grades: list[Grade], warnings: list[str]) -> None:
+    order, term = in_order(space, grades), []
+    summaries = [
+        summarise(
+            space.recording(name),
+            space.assignments[name].references,
+            [grade for grade in grades if grade.assignment == name],
+            space.cache,
+        )
+        for name in order
+    ]
+    try:
+        term = term_grades(grades, space.policy, order)
+    except SeqbookError as error:  # it stops only the term's export
+        warnings = [*warnings, str(error)]
+    page = class_report(summaries, term, space.gradebook.state(LEFTOVERS), warnings)
+    space.folder.write_generated(space.folder.report, page.encode())
+
+
+def in_order(space: Workspace, grades: list[Grade]) -> list[str]:
+    return space.deadlines.in_order(dict.fromkeys(grade.assignment for grade in grades))
+
+
+def pictures_of(space: Workspace, grade: Grade) -> Pictures:
+    work, result = grade.submission, grade.result
+    return submitted.pictures_in(space.folder, work, result) if work and result else {}
 
 
 def prepare_pages(space: Workspace, result: Result) -> None:
@@ -123,28 +164,44 @@ def _in_words(grade: Grade) -> str:
     return "" if grade.status in ("missing", "error") else grade.status
 
 
-def _write_pages(
+def _content(space: Workspace, grade: Grade) -> tuple[str, str]:
+    result = grade.result.model_dump_json() if grade.result else ""
+    return space.recording(grade.assignment).source_digest, short_digest(result.encode())
+
+
+def _feedback_page(space: Workspace, grade: Grade) -> str:
+    recording, prompts = space.recording(grade.assignment), space.prompts(grade.assignment)
+    return feedback_page(grade, recording, prompts, pictures_of(space, grade), space.cache)
+
+
+def _write_autograded(
     space: Workspace, grade: Grade, release: Callable[[str], dict[str, object]]
 ) -> None:
-    if not (work := grade.submission):
-        return
-    folder, recording, result = space.folder, space.recording(grade.assignment), grade.result
-    content = recording.source_digest, result and short_digest(result.model_dump_json().encode())
-    page = folder.student_file("feedback", grade.student, grade.assignment, ".html")
-    facts = *content, grade, grade.points
-    _write(space, page, facts, partial(feedback_page, grade, recording, space.cache))
-    # nbgrader's exchange looks for a page under each notebook's name.
-    for given in recording.notebooks:
-        folder.write_generated(page.with_name(f"{given.name}.html"), page.read_bytes())
-    if result and not recording.notebooks:
+    recording = space.recording(grade.assignment)
+    if (work := grade.submission) and (result := grade.result) and not recording.notebooks:
         _write(
             space,
-            folder.student_file("autograded", *work.key, ".ipynb"),
-            (*content, work.notebook, work.documents),
+            space.folder.student_file("autograded", *work.key, ".ipynb"),
+            (_content(space, grade), work.notebook, work.documents),
             lambda: json.dumps(
                 autograded_notebook(release(work.assignment), recording, work, result)
             ),
         )
+
+
+def write_log(space: Workspace) -> None:
+    """An edit to the course's rules is an event too, whose reason is the line's comment."""
+    folder, gradebook = space.folder, space.gradebook
+    now = rules_in(folder.deadlines) | rules_in(folder.policy)
+    with gradebook.transaction():
+        before = gradebook.state(RULES)
+        for rule in (rule for rule in before if rule not in now):
+            space.log("edit", f"No longer in {rule}", "")
+        for rule in (rule for rule in now if rule not in before):
+            space.log("edit", f"In {rule}", now[rule])
+        gradebook.set_state(RULES, list(now))
+    if log := gradebook.state(ADJUSTMENTS):
+        folder.write_generated(folder.log, ("\ufeff" + as_csv(log_rows(log))).encode())
 
 
 def _write_exchange_files(space: Workspace, grades: list[Grade]) -> None:
@@ -172,7 +229,7 @@ def _write(space: Workspace, path: Path, facts: object, make: Callable[[], str])
     space.cache.put(str, key, short_digest(content))
 
 
-def _write_grades(space: Workspace, content: bytes) -> None:
+def _write_spreadsheet(space: Workspace, content: bytes) -> None:
     """What an instructor typed into `grades.csv` is not lost, though it changes no grade."""
     path, ours = space.folder.grades, space.gradebook.state(GRADES_FILE)
     present = short_digest(path.read_bytes()) if path.is_file() else ""
@@ -181,7 +238,7 @@ def _write_grades(space: Workspace, content: bytes) -> None:
     if ours and present and present not in ours:
         space.say(
             f"{path} was edited by hand, which changes no grade. The edited file is now "
-            f"{space.folder.keep_in_history(path)}. To overrule a score, use seqbook mark."
+            f"{space.folder.keep_in_history(path)}. To change a score, use seqbook overrule."
         )
     space.gradebook.set_state(GRADES_FILE, [present, digest])  # either, if we are cut off
     space.folder.write_generated(path, content, durable=True)

@@ -3,11 +3,14 @@
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from grader.assignments.assignment import Assignment
+from grader.assignments.cells import prompts_in
+from grader.assignments.rubric import split_rubric
 from grader.cache import Cache
 from grader.intake.class_tables import ClassTables, KeptTable
 from grader.pipeline.plain import plain_assignments
@@ -16,9 +19,10 @@ from grader.store import submitted
 from grader.store.adoption import register
 from grader.store.folder import Folder
 from grader.store.gradebook import Gradebook
+from grader.store.marks import Marks
 from grader.store.release import release_changed
-from grader.store.state import ADJUSTMENTS, COLUMNS, LEFTOVERS, State
-from grader.students.adjustments import Adjustment, in_force
+from grader.store.state import ADJUSTMENTS, COLUMNS, LEFTOVERS, State, rubrics
+from grader.students.adjustments import Adjustment, Kind, in_force, login
 from grader.students.deadlines import Deadlines
 from grader.students.policy import Policy, read_policy
 from grader.students.tables import read_table
@@ -46,6 +50,7 @@ class Workspace:
         self.plain = plain_assignments(folder, cache, self.assignments, graded)
         self.assignments = dict(sorted((self.assignments | self.plain.usable).items()))
         self._recordings = {name: each.recording for name, each in self.plain.usable.items()}
+        self._prompts: dict[str, dict[str, str]] = {}
 
     @cached_property
     def checks_digests(self) -> dict[str, str]:
@@ -59,11 +64,41 @@ class Workspace:
 
     @cached_property
     def policy(self) -> Policy:
-        return read_policy(self.folder.policy, list(self.assignments))
+        policy = read_policy(self.folder.policy, list(self.assignments))
+        for name in policy.partial_credit:  # so that a slip is met before anything is run
+            policy.credit_for_mistakes(self.recording(name))
+        return policy
 
     @cached_property
     def adjustments(self) -> list[Adjustment]:
         return in_force(self.gradebook.state(ADJUSTMENTS))
+
+    @property
+    def next_event(self) -> int:
+        return len(self.gradebook.state(ADJUSTMENTS)) + 1
+
+    def log(self, kind: Kind, summary: str, reason: str, **facts: Any) -> None:
+        facts |= {"number": self.next_event, "time": datetime.now(UTC), "by": login()}
+        event = Adjustment(kind=kind, summary=summary, reason=reason, **facts)
+        self.gradebook.set_state(ADJUSTMENTS, [*self.gradebook.state(ADJUSTMENTS), event])
+        if kind != "edit":
+            self.say(f"Event {event.number}: {summary}")
+            for resting_on_them in ("adjustments", "checks_digests", "tables"):
+                vars(self).pop(resting_on_them, None)
+
+    def marks(self, assignment: str, answer: str) -> Marks:
+        """With the rubric as the assignment now has it. Call it within a transaction."""
+        points = self.recording(assignment).points
+        marks = Marks(self.gradebook, assignment, answer, points.get(answer, 0.0))
+        marks.follow(split_rubric(self.assignments[assignment].model_answers.get(answer, ""))[1])
+        return marks
+
+    def follow_rubrics(self) -> None:
+        """An item's points may have been edited in the assignment."""
+        with self.gradebook.transaction():
+            for name in self.assignments:
+                for answer in self.gradebook.state(rubrics(name)):
+                    self.marks(name, answer)
 
     def also_accepted(self, assignment: str) -> dict[str, list[str]]:
         """For each earlier version, the exercises in which an answer to it passes."""
@@ -187,6 +222,13 @@ class Workspace:
         if name not in self._recordings:
             self._recordings[name] = self.folder.recording(name)
         return self._recordings[name]
+
+    def prompts(self, name: str) -> dict[str, str]:
+        """What each exercise and question asks, as Markdown."""
+        if name not in self._prompts:
+            written = {each.name: each.prompt for each in self.recording(name).questions}
+            self._prompts[name] = prompts_in(self.release_notebook(name)) | written
+        return self._prompts[name]
 
     def release_notebook(self, name: str) -> dict[str, Any]:
         """From the cache, because making it imports nbgrader, which takes seconds."""

@@ -1,14 +1,21 @@
 """One page for the instructor: who needs attention, how the class did, and what it got wrong."""
 
+import base64
+import hashlib
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import median
+from typing import NamedTuple
+
+from markupsafe import Markup
 
 from grader.cache import Cache
 from grader.records import Grade, Leftovers
 from grader.reports.pages import render
 from grader.reports.similarity import Answers, Comparison, Likeness, skeletons
-from seqbook.checks.recording import Exercise, Recording
+from grader.reports.term import TermGrade, estimate_of
+from seqbook.checks.recording import Exercise, Question, Recording
 from seqbook.running.result import Result
 
 _STRUGGLING = 0.4  # of the exercises' points
@@ -20,12 +27,29 @@ _WITHOUT_SCORE = {
 }
 
 
+class _Alike(NamedTuple):
+    copies: dict[str, list[str]]
+    similar: list[Likeness]
+
+
 @dataclass(frozen=True)
 class ExerciseSummary:
     name: str
     statuses: Counter[str]
     # How many made each of the commonest known mistakes, and its hint.
     mistakes: list[tuple[int, str]]
+
+
+@dataclass(frozen=True)
+class QuestionSummary:
+    name: str
+    prompt: str
+    out_of: float
+    scores: list[float]
+    waiting: int
+    # How many got each rubric item, by its text and points, and how many each marker marked.
+    items: Counter[tuple[str, float]]
+    markers: Counter[str]
 
 
 @dataclass(frozen=True)
@@ -39,19 +63,29 @@ class Distribution:
 
 @dataclass(frozen=True)
 class Summary:
+    assignment: str
     title: str
     statuses: Counter[str]
     # For each reason, the students whom it concerns, with what is known.
     attention: dict[str, list[tuple[Grade, str]]]
     distributions: list[Distribution]
     exercises: list[ExerciseSummary]
+    questions: list[QuestionSummary]
     copies: dict[str, list[str]]
     similar: list[Likeness]
     rows: dict[str, Grade]
 
 
-def class_report(summaries: list[Summary], leftovers: Leftovers, warnings: list[str]) -> str:
-    return render("report.html", summaries=summaries[::-1], leftovers=leftovers, warnings=warnings)
+def class_report(
+    summaries: list[Summary], term: list[TermGrade], leftovers: Leftovers, warnings: list[str]
+) -> str:
+    """`summaries` are in the order of the term."""
+    values = {"summaries": summaries, "term": term, "leftovers": leftovers, "warnings": warnings}
+    script = Path(__file__).with_name("templates").joinpath("sorting.js").read_text("utf-8")
+    allowed = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    return render(
+        "report.html", estimate_of=estimate_of, script=Markup(script), script_hash=allowed, **values
+    )
 
 
 def skeletons_of(result: Result, cache: Cache) -> Answers:
@@ -65,7 +99,7 @@ def _skeletons(answers: Answers, cache: Cache) -> Answers:
 def summarise(
     recording: Recording, references: Answers, rows: list[Grade], cache: Cache
 ) -> Summary:
-    scored = [row for row in rows if row.result]
+    scored = [row for row in rows if row.result and row.status not in ("excused", "left")]
     # A group's members are alike with good reason, so one stands for them all.
     authors = {row.group or row.student: row for row in reversed(scored)}
     answers = {
@@ -74,8 +108,14 @@ def summarise(
         if row.result
     }
     stubs = {exercise.name: exercise.stub for exercise in recording.exercises}
-    likeness = Comparison(answers, _skeletons(references, cache), _skeletons(stubs, cache))
+
+    def compare() -> _Alike:
+        likeness = Comparison(answers, _skeletons(references, cache), _skeletons(stubs, cache))
+        return _Alike(likeness.copies_of_solutions(), likeness.similar_answers())
+
+    copies, similar = cache.cached(_Alike, ("alike", answers, references, stubs), compare)
     return Summary(
+        assignment=recording.assignment,
         title=recording.title,
         statuses=Counter(row.status for row in rows),
         attention=_attention(rows),
@@ -84,8 +124,9 @@ def summarise(
             *_distribution("Final scores", [(row.score, row.max_score) for row in scored]),
         ],
         exercises=[_exercise(exercise, scored) for exercise in recording.exercises],
-        copies=likeness.copies_of_solutions(),
-        similar=likeness.similar_answers(),
+        questions=[_question(question, scored) for question in recording.questions],
+        copies=copies,
+        similar=similar,
         rows={row.student: row for row in rows},
     )
 
@@ -97,10 +138,11 @@ def _attention(rows: list[Grade]) -> dict[str, list[tuple[Grade, str]]]:
             reasons["Handed in nothing"].append((row, " ".join(row.doubts)))
         elif row.problem:
             reasons[_WITHOUT_SCORE.get(row.status, "No score yet")].append((row, row.problem))
-    for row in (row for row in rows if row.status != "missing"):
+    for row in (row for row in rows if row.status not in ("missing", "excused", "left")):
         reasons["To check"] += [(row, doubt) for doubt in row.doubts]
         if row.days_late or row.late_penalty:
             late = f"Days: {row.days_late or 'not known'}. Penalty: {row.late_penalty or 0:g}."
+            late += f" Late days used: {row.late_days_used}." if row.late_days_used else ""
             reasons["Late"].append((row, late))
         if row.auto_score is not None and row.auto_score < _STRUGGLING * row.auto_max:
             reason = f"Under {_STRUGGLING:.0%} on the exercises"
@@ -122,3 +164,16 @@ def _exercise(exercise: Exercise, rows: list[Grade]) -> ExerciseSummary:
     made = Counter(verdict.mistake for verdict in verdicts if verdict.mistake in exercise.hints)
     commonest = [(count, exercise.hints[name]) for name, count in made.most_common(_MOST_MISTAKES)]
     return ExerciseSummary(exercise.name, Counter(v.status for v in verdicts), commonest)
+
+
+def _question(question: Question, rows: list[Grade]) -> QuestionSummary:
+    points = [row.points[question.name] for row in rows]
+    return QuestionSummary(
+        name=question.name,
+        prompt=question.prompt,
+        out_of=points[0].out_of if points else question.points,
+        scores=[each.score for each in points if each.score is not None],
+        waiting=sum(each.score is None for each in points),
+        items=Counter(item for each in points for item in each.items),
+        markers=Counter(each.marker for each in points if each.marker),
+    )

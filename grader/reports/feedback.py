@@ -1,15 +1,22 @@
 """What one student is told: as a web page, or as a notebook for an LMS that wants one."""
 
+import base64
 import json
 import textwrap
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from grader.cache import Cache
-from grader.records import Grade, Points
-from grader.reports.pages import highlighted, number, render
+from grader.records import Grade, Picture, Points
+from grader.reports.markdown import as_inert_markdown
+from grader.reports.pages import highlighted, number, render, signed
 from seqbook.checks.recording import Recording
 from seqbook.messages import message
 from seqbook.running.result import Result
+
+# By written question.
+Pictures = Mapping[str, Sequence[Picture]]
 
 
 @dataclass(frozen=True)
@@ -26,16 +33,21 @@ class Section:
     evidence: str = ""
     # The student's own code or text.
     answer: str = ""
+    pictures: Sequence[Picture] = ()
 
 
-def feedback_page(grade: Grade, recording: Recording, cache: Cache) -> str:
+def feedback_page(
+    grade: Grade, recording: Recording, prompts: Mapping[str, str], pictures: Pictures, cache: Cache
+) -> str:
     result = grade.result or Result()
     return render(
         "feedback.html",
         title=recording.title,
         grade=grade,
         headline=_headline(grade),
-        sections=_sections(grade, recording),
+        sections=_sections(grade, recording, pictures),
+        prompts=prompts,
+        adjustment=_say("adjustment"),
         code=highlighted_answers(result, cache),
         notes=[note.render() for note in result.notes],
     )
@@ -49,18 +61,35 @@ def highlighted_answers(result: Result, cache: Cache) -> dict[str, str]:
     )
 
 
-def feedback_notebook(grade: Grade, recording: Recording) -> str:
-    texts = [f"# {recording.title}", as_plain_text(" ".join(_headline(grade)))]
-    for each in _sections(grade, recording):
-        comment = each.points.comment and _say("comment", text=each.points.comment)
-        parts = [each.summary, each.overruled, each.evidence, each.answer, comment]
-        heading = f"## `{each.name}`: {number(each.points.score)} / {number(each.points.out_of)}"
-        texts.append("\n\n".join([heading, as_plain_text("\n\n".join(filter(None, parts)))]))
-    texts += [as_plain_text(note.render()) for note in (grade.result.notes if grade.result else [])]
-    cells = [{"cell_type": "markdown", "metadata": {}, "source": text} for text in texts]
+def feedback_notebook(grade: Grade, recording: Recording, pictures: Pictures) -> str:
+    cells = [_cell(f"# {recording.title}", as_plain_text(" ".join(_headline(grade))))]
+    prompts = {question.name: question.prompt for question in recording.questions}
+    for each in _sections(grade, recording, pictures):
+        points = each.points
+        cells.append(_cell(f"## `{each.name}`: {number(points.score)} / {number(points.out_of)}"))
+        plain = [each.summary, each.overruled, each.evidence, each.answer * points.is_exercise]
+        cells.append(_cell(prompts.get(each.name, ""), *map(as_plain_text, plain)))
+        if not points.is_exercise:
+            answer = as_inert_markdown(each.answer, each.pictures)
+            cells.append(_cell(_say("your_answer"), answer, pictures=each.pictures))
+        items = [
+            *points.items,
+            *[(_say("adjustment"), points.adjustment)] * bool(points.adjustment),
+        ]
+        lines = [f"- **{signed(worth)}** {as_inert_markdown(text)}" for text, worth in items]
+        comment = points.comment and _say("comment", text=as_inert_markdown(points.comment))
+        cells.append(_cell("\n".join(lines), comment))
+    cells += [_cell(as_plain_text(n.render())) for n in (grade.result or Result()).notes]
+    cells = [cell for cell in cells if cell["source"]]
     return json.dumps(
         {"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4}, indent=1
     )
+
+
+def _cell(*texts: str, pictures: Sequence[Picture] = ()) -> dict[str, Any]:
+    cell = {"cell_type": "markdown", "metadata": {}, "source": "\n\n".join(filter(None, texts))}
+    pasted = {p.digest: {p.media_type: base64.b64encode(p.content).decode()} for p in pictures}
+    return cell | ({"attachments": pasted} if pasted else {})
 
 
 def as_plain_text(text: str) -> str:
@@ -75,6 +104,11 @@ def _say(name: str, **values: str) -> str:
 
 def _headline(grade: Grade) -> tuple[str, str]:
     """Its strong beginning, and the rest."""
+    total = f"{number(grade.score)} / {number(grade.max_score)}"
+    if grade.overruled:
+        return total, _say("total_overruled")
+    if grade.status in ("excused", "left"):
+        return _say("not_counted"), _say(grade.status)
     if not grade.result:
         problem = grade.problem if grade.status == "unreadable" else ""
         return _say("no_score"), _say(grade.status, problem=problem)
@@ -82,13 +116,14 @@ def _headline(grade: Grade) -> tuple[str, str]:
     how_late = {None: "late", 1: "day_late"}.get(grade.days_late, "days_late")
     late = _say(how_late, days=str(grade.days_late), points=number(grade.late_penalty))
     late = f" {late}" if grade.late_penalty else ""
+    if grade.late_days_used:
+        late += f" {_say('late_days_used', days=str(grade.late_days_used))}"
     if grade.score is not None:
-        total = f"{number(grade.score)} / {number(grade.max_score)}"
         return total, _say("graded", automatic=automatic) + late
     return automatic, _say(grade.status, points=number(grade.max_score - grade.auto_max)) + late
 
 
-def _sections(grade: Grade, recording: Recording) -> list[Section]:
+def _sections(grade: Grade, recording: Recording, pictures: Pictures) -> list[Section]:
     if not (result := grade.result):
         return []
     sections = []
@@ -111,9 +146,23 @@ def _sections(grade: Grade, recording: Recording) -> list[Section]:
                 summary=_say("overruled", given=number(given), automatic=number(points.automatic)),
                 overruled=_say("check_said", text=summary),
             )
+        elif points.automatic and answer.verdict.status != "passed":
+            credit = _say("partial_credit", points=number(points.automatic))
+            section = replace(section, summary=f"{summary} {credit}")
         sections.append(section)
     for question in recording.questions:
         points, text = grade.points[question.name], result.written.get(question.name, "")
         summary = "" if text else _say("blank" if points.automatic == 0 else "elsewhere")
-        sections.append(Section(question.name, points, summary=summary, answer=text))
-    return sections
+        sections.append(
+            Section(
+                question.name,
+                points,
+                summary=summary,
+                answer=text,
+                pictures=pictures.get(question.name, ()),
+            )
+        )
+    return [
+        replace(each, status="", summary=_say("dropped")) if each.points.dropped else each
+        for each in sections
+    ]

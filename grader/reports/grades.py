@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import datetime
 
 from grader.records import Grade, Status, Student, Submission
 from grader.reports.scores import Unmarked, handed_in, missing
@@ -33,7 +33,7 @@ class Grades:
         self.warnings: list[str] = []
         # By student, or "" for the class.
         self._adjustments: dict[str, list[Adjustment]] = defaultdict(list)
-        for each in adjustments:
+        for each in (each for each in adjustments if each.replaced is None):  # those are marks
             found = enrolment.meant_by(each.student) if each.student else {""}
             if len(found) == 1:
                 self._adjustments[min(found)].append(each)
@@ -45,10 +45,11 @@ class Grades:
         self, recordings: list[Recording], checks_digests: Mapping[str, str]
     ) -> list[Unmarked]:
         """Call it once. Without an assignment's digest, a result under any checks will do."""
-        dues = {name: deadline.due for name, deadline in self.deadlines.of.items()}
-        by_date = sorted(recordings, key=lambda r: dues.get(r.assignment, datetime.now(UTC)))
-        rows = {r.assignment: self._of(r, checks_digests.get(r.assignment)) for r in by_date}
-        return [row for recording in recordings for row in rows[recording.assignment]]
+        named = {recording.assignment: recording for recording in recordings}
+        rows = {
+            n: self._of(named[n], checks_digests.get(n)) for n in self.deadlines.in_order(named)
+        }
+        return [row for name in named for row in rows[name]]
 
     def _of(self, recording: Recording, checks_digest: str | None) -> list[Unmarked]:
         name, deadline = recording.assignment, self.deadlines.of.get(recording.assignment)

@@ -2,17 +2,19 @@
 
 import re
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import jinja2
 import pygments
-from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
+from grader.reports.markdown import as_html
+
+_GRADER = Path(__file__).parents[1]
 _MOST_CHARACTERS = 20_000
-_MARKDOWN = MarkdownIt("commonmark", {"html": False}).disable(["image", "link", "autolink"])
 _FORMATTER = HtmlFormatter(linenos="inline")
 _LEXER = PythonLexer(stripnl=False)
 
@@ -31,9 +33,22 @@ def _with_code_spans(text: str) -> Markup:
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
-def _rendered(markdown: str) -> Markup:
-    """A student's Markdown, in which HTML, links and images stay text."""
-    return Markup(_MARKDOWN.render(markdown[:_MOST_CHARACTERS]))
+@lru_cache(maxsize=1024)
+def shared_html(markdown: str) -> Markup:
+    """For what stands on many pages, such as a question."""
+    return as_html(markdown)
+
+
+def line_html(markdown: str) -> Markup:
+    return Markup(re.sub(r"\A<p>(.*)</p>\s*\Z", r"\1", shared_html(markdown)))
+
+
+def signed(value: float) -> str:
+    return f"{round(value, 2):+g}".replace("-", "−")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def highlighted(code: str) -> str:
@@ -41,7 +56,9 @@ def highlighted(code: str) -> str:
 
 
 _TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("grader.reports"),
+    loader=jinja2.ChoiceLoader(
+        [jinja2.FileSystemLoader(_GRADER / part / "templates") for part in ("reports", "marking")]
+    ),
     autoescape=True,
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,
@@ -49,7 +66,11 @@ _TEMPLATES = jinja2.Environment(
 )
 _TEMPLATES.filters |= {
     "code_spans": _with_code_spans,
-    "rendered": _rendered,
+    "as_html": as_html,
+    "shared_html": shared_html,
+    "line_html": line_html,
+    "signed": signed,
+    "counted": counted,
     "number": number,
 }
 _CODE_STYLES = {

@@ -118,6 +118,15 @@ class Folder:
             )
         return secret
 
+    @property
+    def marking_token(self) -> str:
+        """It lasts, so that open pages carry on after a restart. Delete the file for a new one."""
+        path = self.root / ".marking-token"
+        if not (path.is_file() and len(path.read_bytes()) >= 32):
+            path.touch(mode=0o600)
+            path.write_text(secrets.token_hex(24))
+        return path.read_text().strip()
+
     def assignments(self) -> dict[str, Assignment]:
         return assignments_in(self.solutions)
 

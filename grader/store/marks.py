@@ -12,8 +12,8 @@ from grader.store.state import rubrics
 from seqbook.errors import SeqbookError
 
 
-class Conflict(SeqbookError):
-    """Someone else has changed it since this marker saw it."""
+class Refusal(SeqbookError):
+    """A change that is not valid, or that someone else's has overtaken. Trying again is no use."""
 
 
 class Change(BaseModel):
@@ -71,19 +71,22 @@ class Marks:
         """The marker's last change. One that cannot be undone is passed over the next time."""
         number, change = self._last(marker)
         if not change:
-            raise Conflict("You have nothing more to undo in this question.")
+            raise Refusal("You have nothing more to undo in this question.")
         self._gradebook.close_change(number, "undone")
         if change.item:
             if change.item[1] not in self.rubric.items:
-                raise Conflict("That item has been changed again since, so it stays as it is.")
+                raise Refusal("That item has been changed again since, so it stays as it is.")
             self._put_rubric(self.rubric.with_item(change.item[0]))
         for student, (_, after) in change.marks.items():
             if (now := self.of(student)) != self._scored(after):
                 who = f" by {now.marker}" if now.marker else ""
-                raise Conflict(f"That mark has been changed since{who}, so it stays as it is.")
+                raise Refusal(f"That mark has been changed since{who}, so it stays as it is.")
         for student, (before, _) in change.marks.items():
-            self._put(student, self._scored(before))
+            self.restore(student, before)
         return change
+
+    def restore(self, student: str, mark: ManualMark) -> None:
+        self._put(student, self._scored(mark))
 
     def _put_rubric(self, rubric: Rubric) -> None:
         self.rubric, earlier = rubric, self.rubric
@@ -91,7 +94,7 @@ class Marks:
         self._gradebook.set_state(rubrics(self._assignment), self._rubrics)
         for student, mark in self._all().items():
             if mark.items and earlier.score(mark.items) != rubric.score(mark.items):
-                self._put(student, self._scored(mark))
+                self.restore(student, mark)
 
     def _scored(self, mark: ManualMark) -> ManualMark:
         """A mark without items is a number alone, which no rubric moves."""

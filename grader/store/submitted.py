@@ -1,16 +1,32 @@
 """The students' files in `submitted/`, which nbgrader's `collect` may change too."""
 
+import base64
+import contextlib
 import os
+import re
 import shutil
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import unquote
 
 from grader.cache import Cache
-from grader.records import ABOVE, Submission
+from grader.records import ABOVE, Picture, Submission
 from grader.store.folder import Folder
 from seqbook.digests import short_digest
 from seqbook.errors import SeqbookError
-from seqbook.running.notebooks import Notebook, is_litter, read_notebook
+from seqbook.running.notebooks import (
+    Notebook,
+    is_litter,
+    parse_notebook,
+    read_notebook,
+    stored_pictures,
+)
+from seqbook.running.result import Result
+
+_INLINED = re.compile(r"data:(image/[\w+]+);base64,([\w+/=%]+)")
+_PICTURES = {f".{kind}": f"image/{kind}" for kind in ("png", "jpeg", "gif", "webp", "bmp")}
+_PICTURES |= {".jpg": "image/jpeg", ".svg": "image/svg+xml"}
 
 
 def keep(folder: Folder, work: Submission, cache: Cache) -> Submission:
@@ -60,6 +76,32 @@ def load(folder: Folder, work: Submission) -> Notebook:
     files = {name: (folder.root / place).read_bytes() for name, place in work.files.items()}
     files |= {f"{work.part}.ipynb": path.read_bytes()} if work.part else {}
     return replace(read_notebook(path, work.file.rpartition("/")[2]), files=files)
+
+
+def for_reader(folder: Folder, work: Submission) -> tuple[Notebook, dict[str, Picture]]:
+    """With all its pictures by digest, whether pasted, plotted, inlined or in files."""
+    notebook = parse_notebook(stored := (folder.root / work.notebook).read_bytes(), work.file)
+    inlined = [found for cell in notebook.cells for found in _INLINED.findall(cell.source)]
+    names, found = defaultdict(set), []
+    for name, digest in (pair for cell in notebook.cells for pair in cell.attachments):
+        names[digest].add(name)
+    for kind, text in (*stored_pictures(stored), *inlined):
+        with contextlib.suppress(ValueError):
+            found.append((kind, base64.b64decode(unquote(text))))
+    for name, place in work.files.items():
+        if (kind := _PICTURES.get(Path(name).suffix.lower())) and (folder.root / place).is_file():
+            found.append((kind, content := (folder.root / place).read_bytes()))
+            names[short_digest(content)].add(name)
+    shown = {short_digest(c): (kind, c) for kind, c in found if kind in _PICTURES.values()}
+    return notebook, {d: Picture(d, *each, frozenset(names[d])) for d, each in shown.items()}
+
+
+def pictures_in(folder: Folder, work: Submission, result: Result) -> dict[str, list[Picture]]:
+    """By written question. A notebook that has gone missing shows none."""
+    with contextlib.suppress(SeqbookError, OSError):
+        known = for_reader(folder, work)[1] if result.pictures else {}
+        return {n: [known[d] for d in each if d in known] for n, each in result.pictures.items()}
+    return {}
 
 
 def changed_folders(

@@ -1,5 +1,7 @@
 """The term's events that bear on grades. Their log is their only home, so no regrade loses one."""
 
+import contextlib
+import getpass
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal
@@ -37,6 +39,12 @@ class Adjustment(BaseModel, frozen=True):
     person: Student | None = None
     excused: tuple[str, ...] = ()
     undoes: int = 0
+
+
+def login() -> str:
+    with contextlib.suppress(OSError, KeyError):  # a container's user may have no name
+        return getpass.getuser()
+    return ""
 
 
 def in_force(log: Iterable[Adjustment]) -> list[Adjustment]:

@@ -1,7 +1,7 @@
 """Due dates, extensions and late penalties, from the course's `deadlines.toml`."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from pathlib import Path
@@ -108,6 +108,13 @@ class Deadlines:
             example = 'timezone = "Europe/London"'
             raise SeqbookError(f"{path} must begin with a zone: {example}") from None
         self.of = {name: self._read(each, f"{path}, {name}") for name, each in sections.items()}
+
+    def in_order(self, assignments: Iterable[str]) -> list[str]:
+        """By due date. One that has none stays behind the one that is named before it."""
+        dues, last = {}, datetime.min.replace(tzinfo=UTC)
+        for name in assignments:
+            dues[name] = last = self.of[name].due if name in self.of else last
+        return sorted(dues, key=dues.__getitem__)
 
     def times_in(self, table: Roster, assignment: str) -> dict[Student, datetime]:
         """When its students handed in. A doubt about any of them refuses the table."""

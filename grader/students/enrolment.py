@@ -63,14 +63,15 @@ class Enrolment:
 
     def called(self, who: str) -> set[str]:
         """Everyone in the term whom that id, address or name fits."""
-        return self._called.get(who.strip().casefold()) or self._called.get(plain(who), set())
+        return self.names.get(who.strip().casefold()) or self.names.get(plain(who), set())
 
     def meant_by(self, who: str) -> set[str]:
         """For an id from the log, which another roster may since have replaced."""
         return {who} if who in (found := self.called(who)) else found
 
     @cached_property
-    def _called(self) -> dict[str, set[str]]:
+    def names(self) -> dict[str, set[str]]:
+        """Whom each id, address and name fits."""
         called = defaultdict(set)
         for place in (*(p for each in self._present.values() for p in each), *self._absent([])):
             who, person = self._identified(place).who, Match(place.match.people, place.match.row)

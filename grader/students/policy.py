@@ -1,5 +1,6 @@
 """How assignments add up to the term's grade, and what earns partial credit: `policy.toml`."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -102,6 +103,18 @@ def read_toml(path: Path) -> dict[str, Any]:
             f'{path} cannot be read: {error}. Dates and names, such as "A+", go in straight '
             "quotation marks, and a number is written as 2.5."
         ) from None
+
+
+def rules_in(path: Path) -> dict[str, str]:
+    """Each line that sets something, with its place, and the comment after it."""
+    rules, section = {}, ""
+    for line in path.read_text("utf-8-sig").splitlines() if path.is_file() else []:
+        _, rule, comment = re.split(r"""^((?:[^#"']|"[^"]*"|'[^']*')*)""", line, maxsplit=1)
+        if (rule := " ".join(rule.split())).startswith("["):
+            section = f" {rule}"
+        elif rule:
+            rules[f"{path.name}{section}: {rule}"] = comment.lstrip("# ")
+    return rules
 
 
 def _require_known(names: list[str], known: list[str], place: str) -> None:

@@ -194,6 +194,12 @@ class Recording(BaseModel, ser_json_bytes="base64", val_json_bytes="base64"):
                     probe.id, probe.method = str(number), methods.get(probe.call) or ""
         return self
 
+    @property
+    def points(self) -> dict[str, float]:
+        """By exercise and written question."""
+        written = {question.name: question.points for question in self.questions}
+        return {exercise.name: exercise.points for exercise in self.exercises} | written
+
     def to_json(self) -> str:
         content = {"format": self.format} | self.model_dump(mode="json", exclude_defaults=True)
         return json.dumps(content, separators=(",", ":")) + "\n"

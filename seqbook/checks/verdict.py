@@ -180,7 +180,8 @@ class Judge:
         if mistake := self._known_mistake(probe, through):
             summary = message(f"hint.{mistake}", otherwise=summary)
         if probe.hidden:
-            return _failed(summary, fault if seen.raised else None, mistake=mistake)
+            shown = evidence.label(probe), fault if seen.raised else None
+            return _failed(summary, *shown, mistake=mistake)
         inputs = evidence.probe_and_inputs(probe, case)
         printed = message("checks.printed", text=plain_text(seen.printed)) if seen.printed else None
         # An error says more than its input, and long inputs bury the fault.

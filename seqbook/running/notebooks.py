@@ -103,6 +103,13 @@ def parse_notebook(stored: bytes, name: str) -> Notebook:
         raise Unreadable(f"{name} is JSON, but not a notebook.") from None
 
 
+def stored_pictures(stored: bytes) -> list[tuple[str, str]]:
+    """The type and base64 of all that are pasted into a readable notebook, or drawn in it."""
+    found: list[tuple[str, str]] = []
+    json.loads(stored, object_hook=lambda part: found.extend(_pictures(part)))
+    return found
+
+
 def picture_digest(base64_text: str) -> str:
     """Of the picture itself, so that it is the same when pasted, inlined or linked."""
     try:
@@ -116,9 +123,9 @@ def _cell(number: int, cell: dict[str, Any], line_end: str) -> Cell:
     text = (lines if isinstance(lines, str) else line_end.join(lines)).replace("\r\n", "\n")
     name = _at(cell, "metadata", "nbgrader", "grade_id") or cell.get("id") or ""
     pasted = tuple(
-        (file, picture_digest(_text(data)))
+        (file, picture_digest(data))
         for file, forms in _items(cell.get("attachments"))
-        for _, data in _items(forms)
+        for _, data in _pictures(forms)
     )
     is_code = cell.get("cell_type") == "code"
     return Cell(number, is_code, _storable(text), str(name), pasted, *_saved_output(cell))
@@ -127,12 +134,21 @@ def _cell(number: int, cell: dict[str, Any], line_end: str) -> Cell:
 def _saved_output(cell: dict[str, Any]) -> tuple[str, tuple[str, ...]]:
     texts, pictures = [], []
     for each in cell["outputs"] if isinstance(cell.get("outputs"), list) else []:
-        if picture := _at(each, "data", "image/png") or _at(each, "data", "image/jpeg"):
-            pictures.append(picture_digest(_text(picture)))
+        if forms := _pictures(_at(each, "data")):
+            pictures.append(picture_digest(forms[0][1]))
         elif text := _at(each, "text") or _at(each, "data", "text/plain") or _at(each, "ename"):
             texts.append(_text(text)[:_MOST_OUTPUT].rstrip("\n"))
     output = "\n".join(texts)
     return _storable(output[:_MOST_OUTPUT]) + " …" * (len(output) >= _MOST_OUTPUT), tuple(pictures)
+
+
+def _pictures(forms: Any) -> list[tuple[str, str]]:
+    """Each form's type and base64. SVG may be stored as it is."""
+    texts = [(kind, _text(data)) for kind, data in _items(forms) if kind.startswith("image/")]
+    return [
+        (kind, base64.b64encode(_storable(text).encode()).decode() if "<" in text else text)
+        for kind, text in texts
+    ]
 
 
 def _storable(text: str) -> str:

@@ -79,6 +79,8 @@ def _passages(
         else:
             places = [under[current]] + [elsewhere] * (not is_near)
         text = text or " ".join(f"![](attachment:{name})" for name, _ in cell.attachments)
+        if cell.drawn and is_near and (cell.name in names or not given.is_code(cell)):
+            text = "\n\n".join([text, *(f"![](attachment:{plot})" for plot in cell.drawn)]).strip()
         for place in places if text else []:
             place.append((cell, text))
     under[current] += remarks
@@ -123,7 +125,7 @@ class _Given:
 
 
 def pictures_in(cell: Cell, text: str, files: dict[str, bytes]) -> list[str]:
-    digests = [digest for _, digest in cell.attachments]
+    digests = [digest for _, digest in cell.attachments] + [p for p in cell.drawn if p in text]
     for target in (unquote("".join(found).strip()) for found in _LINK.findall(text)):
         path = posixpath.normpath(target.replace("\\", "/"))
         if target.startswith("data:"):

@@ -291,9 +291,11 @@ for scale, start in [(0.5, 0.0), (1.5, 0.0), (1.5, 0.5)]:
 # factor stays close to 1, the signal from 20 steps back is either too small to learn from or so
 # large that one update wrecks the weights.
 #
-# **Rubric.** 1 point: the gradient is a product of one factor a step, so it changes exponentially
-# with $T$. 1 point: the third row is explained by tanh saturating, which makes $1 - h_t^2$ small.
-# 1 point: distant inputs then teach almost nothing, or make training unstable.
+# **Rubric.**
+#
+# - 1 point: The gradient is a product of one factor a step, so it changes exponentially with $T$.
+# - 1 point: The third row is explained by tanh saturating, which makes $1 - h_t^2$ small.
+# - 1 point: Distant inputs then teach almost nothing, or make training unstable.
 
 # %% [markdown]
 # ## Before you hand in

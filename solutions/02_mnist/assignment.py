@@ -295,10 +295,14 @@ for shift in (0, 2, 3, 4, 6):
 # the same size. The claim should be measured in the hidden layer itself, for example by the mean distance
 # of each digit's hidden vectors from their centre.
 #
-# **Rubric.** 1 point: choosing on the test set inflates the score, and the remedy is to choose on
-# validation data. 1 point: a gap of 0.1 is within the noise of the test sample or of the seed, with a way
-# to gauge that noise. 1 point: t-SNE doesn't keep cluster sizes, and the spread should be measured in the
-# original space.
+# **Rubric.**
+#
+# - 1 point: Choosing on the test set inflates the score, and the remedy is to choose on validation
+#   data.
+# - 1 point: A gap of 0.1 is within the noise of the test sample or of the seed, with a way to gauge
+#   that noise.
+# - 1 point: t-SNE doesn't keep cluster sizes, and the spread should be measured in the original
+#   space.
 
 # %% [markdown]
 # ## Before you hand in

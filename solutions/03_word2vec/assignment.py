@@ -309,9 +309,12 @@ for word in ["monday", "three", "would", "rose", "buy", "higher"]:
 # depends on the difference: for instance, label some headlines as good or bad, and train a classifier
 # on them that starts from these vectors and may adjust them.
 #
-# **Rubric.** 1 point: opposites are close, with an example from the output. 1 point: this is traced to
-# the loss, which depends only on context words that opposites share. 1 point: more text of the same kind
-# does not cure it, and the remedy adds information, such as labels or a list of opposites.
+# **Rubric.**
+#
+# - 1 point: Opposites are close, with an example from the output.
+# - 1 point: This is traced to the loss, which depends only on context words that opposites share.
+# - 1 point: More text of the same kind does not cure it, and the remedy adds information, such as
+#   labels or a list of opposites.
 
 # %% [markdown]
 # ## Before you hand in

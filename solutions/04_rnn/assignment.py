@@ -283,10 +283,11 @@ for w_h, alpha in [(1.5, 1.0), (0.5, 1.0), (0.5, 0.1)]:
 # react sharply to the word that it has just read, nor let an important word in and keep a dull one
 # out.
 #
-# **Rubric.** 1 point: clipping limits the overall size but keeps the ratio between near and far
-# steps. 1 point: the leak adds a path that avoids $W_h$, which brings the factor for each step
-# near 1. 1 point: a fixed small $\alpha$ makes the state slow to take in new words, whatever they
-# are.
+# **Rubric.**
+#
+# - 1 point: Clipping limits the overall size but keeps the ratio between near and far steps.
+# - 1 point: The leak adds a path that avoids $W_h$, which brings the factor for each step near 1.
+# - 1 point: A fixed small $\alpha$ makes the state slow to take in new words, whatever they are.
 
 # %% [markdown]
 # ## Before you hand in

@@ -286,9 +286,11 @@ for name, (forget, noise_input) in settings.items():
 # multiplied by the same forget gates as the key, so from the second row training gets a usable
 # signal about what to do with the key, and from the first it gets almost none.
 #
-# **Rubric.** 1 point: the key fades in the first row, and is drowned by noise in the second. 1
-# point: the third row needs a gate that depends on the input, which a bias does not. 1 point: the
-# gradient travels back through the same product of forget gates.
+# **Rubric.**
+#
+# - 1 point: The key fades in the first row, and is drowned by noise in the second.
+# - 1 point: The third row needs a gate that depends on the input, which a bias does not.
+# - 1 point: The gradient travels back through the same product of forget gates.
 
 # %% [markdown]
 # ## Before you hand in

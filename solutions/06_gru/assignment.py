@@ -272,9 +272,13 @@ print(f"GRU minus LSTM: {difference:.2f}, with a standard error of {error:.2f}")
 # test text once. The models also differ in their number of parameters, and one text at one size
 # says little about language models in general.
 #
-# **Rubric.** 1 point: the difference is smaller than its standard error, so it is no evidence
-# either way. 1 point each for two of these, with a remedy: tuning for one model only; choosing on
-# the test text; unequal numbers of parameters; a general claim from one text and size.
+# **Rubric.** Give at most 2 points for the last four items. Each needs its remedy.
+#
+# - 1 point: The difference is smaller than its standard error, so it is no evidence either way.
+# - 1 point: The learning rate was tuned for one model only.
+# - 1 point: The choice was made on the test text.
+# - 1 point: The models have unequal numbers of parameters.
+# - 1 point: One text and one size don't support a general claim.
 
 # %% [markdown]
 # ## Before you hand in

@@ -326,9 +326,13 @@ for sentence in finish_sentences(model, prompt, choose, corpus.ids["<eos>"], lim
 # the text, and asks which sampler comes *closest to held-out real text* on all of them. Better still, people
 # who don't know which sampler wrote what can rate the samples.
 #
-# **Rubric.** 1 point: greedy decoding optimises the score that judges it, and low perplexity goes with
-# repetition. 1 point: a true word outside the top 40 has probability 0, so `inf` is no bug. 1 point: a
-# comparison against real text that includes variety or repetition, or blind ratings by people.
+# **Rubric.**
+#
+# - 1 point: Greedy decoding optimises the score that judges it, and low perplexity goes with
+#   repetition.
+# - 1 point: A true word outside the top 40 has probability 0, so `inf` is no bug.
+# - 1 point: A comparison against real text that includes variety or repetition, or blind ratings by
+#   people.
 
 # %% [markdown]
 # ## Before you hand in

@@ -289,10 +289,13 @@ for borrows in (0, 1):
 # chapter's adder, I expect nearly all the answers to be wrong, and a model that writes three
 # characters cannot even express some of them.
 #
-# **Rubric.** 1 point: the accuracy is per character, so whole answers lie between 91% and 97%.
-# 1 point: the split leaks, with a reasoned estimate of about 83% (accept 75% to 90%, or about 97% with
-# mirror images). 1 point: a test on a kind of question that training lacked, such as longer numbers,
-# with the expectation that it fails.
+# **Rubric.**
+#
+# - 1 point: The accuracy is per character, so whole answers lie between 91% and 97%.
+# - 1 point: The split leaks, with a reasoned estimate of about 83% (accept 75% to 90%, or about 97%
+#   with mirror images).
+# - 1 point: A test on a kind of question that training lacked, such as longer numbers, with the
+#   expectation that it fails.
 
 # %% [markdown]
 # ## Before you hand in

@@ -343,9 +343,13 @@ for row, ids in enumerate(complete_prefixes(sorter, source, prefixes, limit=12))
 #
 # Both properties hold for any weights, so random weights will do.
 #
-# **Rubric.** 1 point: a low validation loss rules out overfitting, and A's decoder sees the token that it predicts. 1 point: B's
-# state is read after the padding, whose amount depends on the batch. 1 point: a test for each that needs no training, such as
-# changing a target token or comparing stepwise with whole-sequence logits for A, and adding padding for B.
+# **Rubric.**
+#
+# - 1 point: A low validation loss rules out overfitting, and A's decoder sees the token that it
+#   predicts.
+# - 1 point: B's state is read after the padding, whose amount depends on the batch.
+# - 1 point: A test for each that needs no training, such as changing a target token or comparing
+#   stepwise with whole-sequence logits for A, and adding padding for B.
 
 # %% [markdown]
 # ## Before you hand in

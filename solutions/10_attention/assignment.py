@@ -330,9 +330,13 @@ plots.show("The attention weights of your model for one test date.")
 # therefore depends on how much padding there is, and so does the rightward layer's last state. That is far more than rounding. Pack the batch, or reverse
 # each sequence within its own length, and test that a source alone gives the same logits as in a padded batch.
 #
-# **Rubric.** 1 point: the same date is in both splits in different styles, and the split should be by date. 1 point: states hold information
-# from other positions, so low weight doesn't show that a letter is unused, and changing the input is the test. 1 point: the encoder
-# reads padding, the leftward direction before any real token, which masking the scores cannot undo; pack, or reverse within the length.
+# **Rubric.**
+#
+# - 1 point: The same date is in both splits in different styles, and the split should be by date.
+# - 1 point: States hold information from other positions, so low weight doesn't show that a letter
+#   is unused, and changing the input is the test.
+# - 1 point: The encoder reads padding, the leftward direction before any real token, which masking
+#   the scores cannot undo; pack, or reverse within the length.
 
 # %% [markdown]
 # ## Before you hand in

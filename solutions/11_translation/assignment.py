@@ -476,9 +476,13 @@ for text, tokens in zip(mine, translated, strict=True):
 # translators have to be scored on one test set that neither has trained on. And no score on short everyday sentences says much
 # about the news, whose sentences are far longer and full of words that the model has never seen. That needs a test on news.
 #
-# **Rubric.** 1 point: shared sentences leak through a shuffled split, with a remedy. 1 point: choosing among 40 settings on
-# the reported pairs, with a separate test split as the remedy. 1 point: the score belongs to its test set, so it neither ranks the
-# two translators nor carries over to news (half a point for one of the two).
+# **Rubric.**
+#
+# - 1 point: Shared sentences leak through a shuffled split, with a remedy.
+# - 1 point: Choosing among 40 settings on the reported pairs, with a separate test split as the
+#   remedy.
+# - 0.5 points: The score belongs to its test set, so it does not rank the two translators.
+# - 0.5 points: A score on short everyday sentences does not carry over to news.
 
 # %% [markdown]
 # ## Before you hand in

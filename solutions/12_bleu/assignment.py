@@ -363,8 +363,11 @@ print(f"p = {swap_test(likeliest, consensus, torch.rand(1000, len(rows)) < 0.5, 
 # so the two numbers rank neither the models nor the languages. To compare models, run both on one test set with one sacreBLEU signature. To compare
 # languages they would need, at the least, the same English sentences and equal training data for both.
 #
-# **Rubric.** 1 point: choosing on the test set inflates the score, so use validation data. 1 point: the gap needs a *paired* test or interval.
-# 1 point: scores on different test sets or with different settings don't compare, with a remedy.
+# **Rubric.**
+#
+# - 1 point: Choosing on the test set inflates the score, so use validation data.
+# - 1 point: The gap needs a *paired* test or interval.
+# - 1 point: Scores on different test sets or with different settings don't compare, with a remedy.
 
 # %% [markdown]
 # ## Before you hand in

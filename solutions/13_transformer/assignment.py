@@ -387,8 +387,13 @@ plots.show("The training loss of your model with one stack, at each step.")
 # The two losses are for different tokens. Subwords cut the same sentence into more tokens, many of which are easy endings of a word, so the mean can fall with no gain at all. The word model is also
 # let off with predicting `<unk>`. Join the pieces into words, and compare BLEU or chrF on the same references, with a paired interval.
 #
-# **Rubric.** 1 point: the decoder sees its target through the mask or a missing shift, which validation by teacher forcing doesn't reveal, with a test of that. 1 point: a cache is exact, with one plausible bug,
-# and the test of steps against the whole pass. 1 point: losses for each token can't be compared between vocabularies, so score the finished translations.
+# **Rubric.**
+#
+# - 1 point: The decoder sees its target through the mask or a missing shift, which validation by
+#   teacher forcing doesn't reveal, with a test of that.
+# - 1 point: A cache is exact, with one plausible bug, and the test of steps against the whole pass.
+# - 1 point: Losses for each token can't be compared between vocabularies, so score the finished
+#   translations.
 
 # %% [markdown]
 # ## Before you hand in

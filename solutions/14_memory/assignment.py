@@ -263,8 +263,14 @@ plots.show("The weights of your write head and read head at each step.")
 # Guessing gets 50% of the bits right, so 65% is not far above chance, and a share of bits is not a share of sequences. A sequence has 240 bits, and with a third of them wrong practically none will be perfect. Count the
 # sequences with no wrong bit, and report both figures.
 #
-# **Rubric.** 1 point: the controller's own state may be doing the work; cut off the reads, or test well beyond what an LSTM can hold. 1 point: the sequence outgrows the memory and is written over; give the same weights
-# more rows, without training. 1 point: the share of bits is not the share of sequences (and chance is 50%); count perfect copies.
+# **Rubric.**
+#
+# - 1 point: The controller's own state may be doing the work; cut off the reads, or test well
+#   beyond what an LSTM can hold.
+# - 1 point: The sequence outgrows the memory and is written over; give the same weights more rows,
+#   without training.
+# - 1 point: The share of bits is not the share of sequences (and chance is 50%); count perfect
+#   copies.
 
 # %% [markdown]
 # ## Before you hand in

@@ -356,8 +356,12 @@ for text, (news, talk) in zip(own, chances.tolist(), strict=True):
 # Telling news from talk is not the same as telling written news from real news. "Shares shares shares" would be called news every time, and so strong a guidance is likely to give
 # such caricatures. I would compare repetition and variety with real text, count copies of training sentences, and ask people, or a classifier, to tell real from generated.
 #
-# **Rubric.** 1 point each, for a reason together with a remedy: the judge is not independent of the writer; differences of spelling give the source away; being assigned to the
-# right source does not show that the text is good, or like real text.
+# **Rubric.** Each item needs a remedy as well as the reason.
+#
+# - 1 point: The judge is not independent of the writer.
+# - 1 point: Differences of spelling give the source away.
+# - 1 point: Being assigned to the right source does not show that the text is good, or like real
+#   text.
 
 # %% [markdown]
 # ## Before you hand in
