@@ -10,7 +10,10 @@ from playwright.sync_api import expect, sync_playwright
 from tools import ROOT
 
 SITE = Path(os.environ.get("SEQBOOK_SITE", ROOT / "_build/html")).resolve()
-NO_NETWORK = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
+NO_NETWORK = [
+    "--disable-background-networking",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True}
 SIDEWAYS = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
 # WCAG's contrast between an element's text and the page, and whether the page is the darker.

@@ -54,7 +54,7 @@ def groups_of(
         if grade.submission and grade.status not in ("excused", "left"):
             rows[grade.submission.key].append(grade)
     gathered: dict[tuple[str, bool], list[Member]] = defaultdict(list)
-    shared: dict[object, object] = {}
+    shared: dict[str, object] = {}
     for key, theirs in rows.items():
         work, result = theirs[0].submission, theirs[0].result
         mark = marks.get(key, {}).get(question, ManualMark())
@@ -74,16 +74,16 @@ def _is_for_a_marker(result: Result, question: str) -> bool:
     return not answer or answer.verdict.status == "failed" or question in result.unjudged
 
 
-def _likeness(work: Submission, result: Result, question: str) -> tuple[object, object]:
+def _likeness(work: Submission, result: Result, question: str) -> tuple[str, str]:
     """What it shares with others of its group, and all that it says."""
     if answer := result.answers.get(question):
         code = [line.rstrip() for line in answer.code.splitlines() if line.strip()]
-        own: object = code or work.notebook_digest, answer.verdict.status, answer.verdict.summary.id
-        return answer.verdict.mistake or own, own
+        own = code or work.notebook_digest, answer.verdict.status, answer.verdict.summary.id
+        return answer.verdict.mistake or ascii(own), ascii(own)
     text = result.written.get(question, "")
     words = text if "```" in text else text.split()  # in code, spaces mean something
-    own = words, result.pictures.get(question), sorted(work.documents.values())
-    return own, own
+    said = ascii([words, result.pictures.get(question), sorted(work.documents.values())])
+    return said, said
 
 
 def _given(mark: ManualMark) -> object:

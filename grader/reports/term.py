@@ -109,7 +109,7 @@ def _doubts_about_who(theirs: list[Grade], order: list[str]) -> list[str]:
 def _best(
     percents: dict[str, float], weights: dict[str, float], policy: Policy
 ) -> tuple[float | None, tuple[str, ...]]:
-    """Drops those whose loss helps most, which with equal weights are the lowest.
+    """Drops those whose loss helps most, and none whose loss would hurt.
 
     Each round drops what lies furthest below the last mean (Dinkelbach's method).
     """
@@ -118,7 +118,8 @@ def _best(
     droppable = [name for name in percents if name not in policy.never_drop]
     count, best, dropped = min(policy.drop_lowest, len(percents) - 1), -1.0, list[str]()
     while True:
-        tried = sorted(droppable, key=lambda name: weights[name] * (percents[name] - best))[:count]
+        below = (name for name in droppable if percents[name] < best)
+        tried = sorted(below, key=lambda name: weights[name] * (percents[name] - best))[:count]
         kept = [name for name in percents if name not in tried]
         total = sum(weights[n] * percents[n] for n in kept) / sum(weights[n] for n in kept)
         if total <= best:

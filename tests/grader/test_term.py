@@ -1,5 +1,6 @@
-"""Two assignments, and commands in the orders that a term brings. Last week's grades must stand."""
+"""A term's events, through the command line."""
 
+import csv
 import json
 import shutil
 
@@ -7,196 +8,301 @@ import pytest
 
 from grader import Course
 from grader.assignments.assignment import Assignment
-from grader.pipeline.collecting import Collector
-from grader.students.tables import as_csv
-from seqbook.errors import SeqbookError
-from tests.classroom import FINAL, RULES, SLIP, TOY, hand_in, table, text, toy, with_cells
+from tests.classroom import (
+    FINAL,
+    RULES,
+    SLIP,
+    TOY,
+    edit,
+    exported,
+    feedback,
+    grades,
+    nbgraders_gradebook,
+    rows,
+    seqbook,
+    table,
+    toy,
+)
+from tools.lms_downloads import Student, canvas_download, canvas_gradebook, moodle_download
 from tools.sample_class import solved
 
-pytestmark = pytest.mark.xdist_group("term")
-
-EXTENDED = "Submitted for grading - Extension granted until: 20 January 2026, 5:00 PM"
-BOTH_DUE = RULES + '[two]\ndue = "2026-01-22 17:00"\npercent_per_day = 10\n'
-
-
-@pytest.fixture(scope="module")
-def template(tmp_path_factory):
-    course = Course.create(tmp_path_factory.mktemp("term") / "course", [])
-    shutil.copytree(TOY.folder, course.path / "solutions/toy")
-    for file in shutil.copytree(TOY.folder, course.path / "solutions/two").glob("*.py"):
-        source = file.read_text().replace("totals", "sums").replace("length", "norm")
-        file.write_text(source.replace("fit", "line").replace("A toy", "A second"))
-    return Course.create(course.path, []).path
-
-
-class Term:
-    def __init__(self, template, folder):
-        self.folder, self.course = folder, Course(shutil.copytree(template, folder / "course"))
-        second = solved(Assignment(template / "solutions/two"), {"why": "YOUR ANSWER HERE"})
-        self.second = json.dumps(second).encode()
-
-    def set_deadlines(self):
-        (self.course.path / "deadlines.toml").write_text(BOTH_DUE)
-
-    def grade(self, files=None, **options):
-        place = files and hand_in(self.folder / f"in-{len(list(self.folder.iterdir()))}", files)
-        options |= {n: table(self.folder, options[n]) for n in ("roster", "times") if n in options}
-        self.summary = self.course.grade(place, **options)
-        return self.scores()
-
-    def scores(self, assignment="toy"):
-        rows = [row for row in self.summary.grades if row.assignment == assignment]
-        return {row.name or row.student: row.score for row in rows}
-
-
-@pytest.fixture
-def term(template, tmp_path):
-    return Term(template, tmp_path)
-
-
-def worksheet(*people, group=""):
-    """Each is a participant's number, name and day in January, and perhaps a status."""
-    header = ["Identifier", "Full name", "Status", *(["Group"] if group else []), "Grade"]
-    rows = [[*header, "Maximum grade", "Can be changed", "Last modified (submission)", "Comments"]]
-    for number, name, day, *status in people:
-        rows.append([f"Participant {number}", name, *(status or ["Submitted"]), *group.split()])
-        rows[-1] += ["", "10.00", "Yes", f"{day} January 2026, 10:00 AM", ""]
-    return as_csv(rows)
-
-
-def moodle(folder, work):
-    return {f"{folder}_assignsubmission_file/work.ipynb": work}
-
-
-def roster(*groups):
-    return "id,name,group\n" + "".join(f"s{n},Pupil {'ABC'[n]},{g}\n" for n, g in enumerate(groups))
+DUES = {"hw1": "2026-02-01", "hw2": "2026-03-01", "hw3": "2026-04-01"}
+POLICY = """\
+late_days = 2  # as the syllabus says
+drop_lowest = 1
+never_drop = ["hw3"]
+[weights]
+hw1 = 20
+hw2 = "30%"
+hw3 = 50
+[letters]
+A = 90
+B = 75
+C = 60
+F = 0
+[partial_credit.hw1]
+totals = { one_short = 0.5 }
+"""
+SHORT = {"totals": TOY.mistaken("totals", "one_short")}
+FROM_ZERO = {"totals": TOY.references["totals"].replace("return [", "return [0] + [")}
+# Days late, the mark for the written answer, and the answers that are not the first release's.
+HANDED_IN = {
+    "hw1": {
+        "ann": (0, 3, {}),
+        "bo": (1, 1, SHORT),
+        "di": (3, 2, {}),
+        "ed": (0, 3, {}),
+        "flo": (4, 3, {}),
+    },
+    "hw2": {"ann": (0, 3, {"fit": ""}), "bo": (3, 2, {}), "cy": (0, 0, {}), "gil": (0, 3, {})},
+    "hw3": {
+        "ann": (0, 2, {}),
+        "bo": (1, 3, FROM_ZERO),
+        "cy": (0, 3, SHORT),
+        "di": (0, 0, {"length": TOY.mistaken("length", "no_root")}),
+        "flo": (2, 1, {}),
+    },
+}
+# Worked out on paper. Each is out of 10, but hw2 loses `fit` and is out of 6. A day costs a tenth.
+FINALS = {
+    # Dropping either 100 would hurt.
+    "ann": ((20 * 100 + 30 * 100 + 50 * 90) / 100, "A", ""),
+    # hw1 is 0.5 + 2 + 4 + 1, and takes a late day. hw2 takes the other, so hw3 loses 1.
+    "bo": ((20 * 75 + 50 * 90) / 70, "B", "hw2"),
+    # Excused from hw1. hw3's `totals` fits neither version.
+    "cy": (90, "A", "hw2"),
+    # The extension covers hw1, hw2 is missing, and hw3 is 1 + 1.5 + 4 + 0.
+    "di": ((20 * 90 + 50 * 65) / 70, "C", "hw2"),
+    "ed": (None, "", ""),
+    # Of 5 late days hw1 takes 4, so hw3's 8 loses 1. hw2 is overruled to 3.
+    "flo": ((20 * 100 + 50 * 70) / 70, "B", "hw2"),
+    # Came after hw1, and did not hand in hw3.
+    "gil": (30 * 100 / 80, "F", ""),
+}
 
 
-def test_new_groups_do_not_take_over_earlier_work_unless_that_is_asked(term):
-    first = {"red_501_9001_toy.ipynb": FINAL, "blue_503_9003_toy.ipynb": SLIP}
-    before = term.grade(first, roster=roster("Red", "Red", "Blue"))
-    assert before == {"Pupil A": 7, "Pupil B": 7, "Pupil C": 6}
-    regrouped = roster("Red", "Blue", "Blue")
-    assert term.grade({"red_501_9101_two.ipynb": term.second}, roster=regrouped) == before
-    assert term.scores("two") == {"Pupil A": 7, "Pupil B": None, "Pupil C": None}
-    assert term.grade(first) == before
-    assert term.grade(roster=regrouped, assignment="toy") == before | {"Pupil B": 6}
+def event(course, *words, exit_code=0):
+    result = seqbook(*words, "--reason", f"Why {words[0]}", "--course", course)
+    assert result.exit_code == exit_code, result.output
+    return result.output
 
 
-def test_one_member_does_not_stand_for_the_group(term):
-    term.grade({"red_501_9001_toy.ipynb": FINAL}, roster=roster("Red", "Red"))
-    with pytest.raises(SeqbookError, match='name "Red"'):
-        term.grade({"new.ipynb": SLIP}, student="s1")
-    assert term.grade({"new.ipynb": SLIP}, student="red") == {"Pupil A": 6, "Pupil B": 6}
-    assert {grade.status for grade in term.course.withdraw("Red", "toy").grades} <= {"missing"}
+def term(course, exit_code=0):
+    result = seqbook("export", "--format", "term", "--course", course)
+    assert result.exit_code == exit_code, result.output
+    with (course / "exports/term.csv").open(encoding="utf-8-sig", newline="") as file:
+        return {row["student"]: row for row in csv.DictReader(file)}
 
 
-def test_this_weeks_times_are_not_last_weeks(term):
-    term.set_deadlines()
-    term.grade({"a/toy.ipynb": FINAL}, times="id,time\na,2026-01-15 10:00")
-    folder = {"a/toy.ipynb": FINAL, "a/two.ipynb": term.second}
-    assert term.grade(folder, times="id,time\na,2026-01-23 10:00") == {"a": 7}
-    assert term.scores("two") == {"a": 6}
+def percents(course, exit_code=0):
+    return {student: row["percent"] for student, row in term(course, exit_code).items()}
 
 
-def test_an_old_table_does_not_make_a_new_file_punctual(term):
-    term.set_deadlines()
-    times = "id,time\n501,2026-01-15 10:00"
-    assert term.grade({"a_501_9001_toy.ipynb": SLIP}, times=times) == {"a": 6}
-    for _ in range(2):
-        assert term.grade({"a_LATE_501_9009_toy.ipynb": FINAL}, times=times) == {"a": None}
-    assert term.grade(times="id,time\n501,2026-01-16 10:00") == {"a": 6}
+def add_assignments(course, *names):
+    for name in names:
+        shutil.copytree(TOY.folder, course / "solutions" / name)
+    return {name: Assignment(course / "solutions" / name) for name in names}
 
 
-def test_last_weeks_participant_is_not_this_weeks_group(term):
-    sheet = worksheet((11, "Pupil A", 15), (12, "Pupil B", 15))
-    term.grade(moodle("Pupil A_11", FINAL) | moodle("Pupil B_12", FINAL), roster=sheet)
-    term.grade(moodle("Team Z_12", term.second), roster=sheet)
-    assert term.scores("two") == {"Pupil A": None, "Pupil B": None, "Team Z": 7}
-    with pytest.raises(SeqbookError, match="another Moodle assignment"):
-        term.course.export("moodle", assignment="two", template=table(term.folder, sheet))
+def work(assignment, **answers):
+    return json.dumps(solved(assignment, answers)).encode()
 
 
-def test_next_weeks_worksheet_of_groups_waits_for_its_download(term):
-    term.set_deadlines()
-    first = worksheet((11, "Pupil A", 18, EXTENDED), (12, "Pupil B", 18, EXTENDED), group="Red")
-    before = term.grade(moodle("Red_3", FINAL), roster=first)
-    second = worksheet((21, "Pupil A", 23), (22, "Pupil B", 23), group="Red")
-    assert term.grade(roster=second) == before == {"Pupil A": 7, "Pupil B": 7}
-    assert term.grade(moodle("Red_3", term.second)) == before
-    assert term.scores("two") == {"Pupil A": 6, "Pupil B": 6}
+def test_a_whole_term_gives_the_grades_that_were_worked_out_on_paper(course, grade, tmp_path):
+    assignments = add_assignments(course, *DUES)
+    rules = (f'[{name}]\ndue = "{due} 12:00"\npercent_per_day = 10\n' for name, due in DUES.items())
+    (course / "deadlines.toml").write_text('timezone = "Asia/Taipei"\n' + "".join(rules))
+    (course / "policy.toml").write_text(POLICY)
+    roster = "".join(f"{name},Pupil {name.title()}\n" for name in FINALS if name != "gil")
+    seqbook("grade", "--course", course, "--roster", table(tmp_path, f"id,name\n{roster}"))
+
+    def collect(name, **more):
+        theirs = HANDED_IN[name]
+        files = {f"{s}/{name}.ipynb": work(assignments[name], **a) for s, (*_, a) in theirs.items()}
+        times = "".join(f"{s},{DUES[name][:-1]}{1 + d} 11:00\n" for s, (d, *_) in theirs.items())
+        grade(files | more, "--assignment", name, "--times", table(tmp_path, f"id,time\n{times}"))
+        with nbgraders_gradebook(course) as gradebook:
+            for student, (_, points, _) in theirs.items():
+                gradebook.find_grade("why", name, name, student).manual_score = points
+            gradebook.db.commit()
+
+    event(course, "extend", "Pupil Di", "--assignment", "hw1", "--until", "4 February 2026")
+    collect("hw1")
+    event(course, "excuse", "CY", "--assignment", "hw1")
+    event(course, "late-days", "flo", "--days", "5")
+    event(course, "leave", "ed")
+    event(course, "join", "gil", "--name", "Pupil Gil", "--on", "2026-02-10")
+    collect("hw2", **{"flo/hw2.ipynb": b"{"})
+    event(course, "drop", "fit", "--assignment", "hw2")
+    assert term(course, exit_code=1)["flo"]["problem"] == "hw2 is unreadable."
+    event(course, "overrule", "flo", "--assignment", "hw2", "--score", "3")
+    collect("hw3")
+    edit(course / "solutions/hw3/assignment.py", "return [sum", "return [0] + [sum")
+    assert "bo), hw3: was 8, now 9" in event(course, "correct", "totals", "--assignment", "hw3")
+    event(course, "overrule", "di", "--assignment", "hw3", "--question", "length", "--score", "1,5")
+    final = term(course)
+    got = {
+        s: (float(r["percent"]) if r["percent"] else None, r["letter"], r["dropped"])
+        for s, r in final.items()
+    }
+    assert got == {s: (p and round(p, 2), *rest) for s, (p, *rest) in FINALS.items()}
+    assert [row["late_days_used"] for row in final.values()] == list("0200050")
+    assert (final["ed"]["status"], final["bo"]["hw2"]) == ("left", "63.3333")
+    assert (grades(course, "hw1")["cy"]["status"], final["gil"]["hw1"]) == ("excused", "excused")
+    assert "It used 1 of your late days" in feedback(course, "bo", "hw2")
+    assert "counts for nobody" in feedback(course, "bo", "hw2")
+    assert "Did not hand in hw3" in (course / "report.html").read_text()
+
+    (course / ".cache.db").unlink()
+    assert "Changed" not in seqbook("grade", "--course", course, "--again").output
+    assert term(course) == final
+    logged = list(csv.DictReader((course / "log.csv").read_text("utf-8-sig").splitlines()))
+    kinds = [
+        "extend",
+        "excuse",
+        "late-days",
+        "leave",
+        "join",
+        "drop",
+        "overrule",
+        "correct",
+        "overrule",
+    ]
+    assert [row["reason"] for row in logged if row["reason"]] == [
+        "as the syllabus says",
+        *(f"Why {kind}" for kind in kinds),
+    ]
+    assert "Reason: Why excuse" in seqbook("log", "--course", course).output
 
 
-def test_last_weeks_worksheet_does_not_name_this_weeks_members(term):
-    term.grade(moodle("Red_3", FINAL), roster=worksheet((11, "Pupil A", 15), group="Red"))
-    term.grade(moodle("Red_3", term.second))
-    assert term.scores("two") == {"Pupil A": None, "Red": 7}
-    assert any("give its worksheet" in doubt for g in term.summary.grades for doubt in g.doubts)
+def test_without_a_policy_it_is_points_over_points_and_nothing_is_guessed(course, grade):
+    other = add_assignments(course, "hw")["hw"]
+    edit(other.folder / "assignment.py", "points=4", "points=14")
+    grade({"a/toy.ipynb": FINAL, "b/toy.ipynb": SLIP, "c/toy.ipynb": toy(), "=d/toy.ipynb": FINAL})
+    grade({f"{name}/hw.ipynb": work(other, why="") for name in "abc"})
+    event(course, "excuse", "b", "--assignment", "hw")
+    assert percents(course, exit_code=1) == {"'=d": "23.33", "a": "80", "b": "60", "c": ""}
+    excused = grades(course, "hw")["b"]
+    assert (excused["status"], excused["score"], excused["auto_score"]) == ("excused", "", "")
+    event(course, "undo", "1")
+    assert percents(course, exit_code=1)["b"] == "76.67"
+    (course / "deadlines.toml").write_text('timezone = "UTC"\n[hw]\ndue = "2026-01-01"')
+    event(course, "extend", "=d", "--assignment", "hw", "--until", "2099-01-01")
+    assert percents(course, exit_code=1)["'=d"] == "70"
 
 
-def test_each_sections_worksheet_counts(term):
-    term.set_deadlines()
-    term.grade(moodle("Pupil A_11", FINAL), times=worksheet((11, "Pupil A", 18, EXTENDED)))
-    scores = term.grade(moodle("Pupil B_12", FINAL), times=worksheet((12, "Pupil B", 19)))
-    assert scores == {"Pupil A": 7, "Pupil B": 3}
+def test_an_overruled_answer_is_a_mark_that_can_be_taken_back(course, grade):
+    grade({"a/toy.ipynb": SLIP})
+    Course(course).overrule("a", "toy", 0.75, question="totals", reason="Nearly")
+    with nbgraders_gradebook(course) as gradebook:
+        assert gradebook.find_submission("toy", "a").score == 6.75
+    event(course, "overrule", "a", "--assignment", "toy", "--score", "9")
+    assert "Other work has come since event 2" in grade(
+        {"a/toy.ipynb": SLIP.replace(b"HALF", b"H")}
+    )
+    assert rows(course, "score") == [("9",)]
+    event(course, "undo", "2")
+    assert rows(course, "score") == [("6.75",)]
+    event(course, "undo", "1")
+    assert rows(course, "score") == [("6",)]
+
+
+def test_a_slip_in_a_command_is_refused_and_logs_nothing(course, grade, tmp_path):
+    roster = table(tmp_path, "id,name\ns1001,Pupil One\ns1002,Pupil Two\ns1003,Pupil Two\n")
+    grade({"s1001/toy.ipynb": FINAL}, "--roster", roster)
+    slips = {
+        "excuse s101 --assignment toy": "Is it s1001?",
+        "excuse PupilTwo --assignment toy": "could be s1002 or s1003",
+        "excuse s1001 --assignment toi": "no assignment toi",
+        "extend s1001 --assignment toy --until 2027-01-01": "no due date",
+        "overrule s1001 --assignment toy --score 70": "not between 0 and 12.5",
+        "overrule s1001 --assignment toy --question why --score 1/3": "not a number",
+        "overrule s1002 --assignment toy --question why --score 1": "no graded work",
+        "drop total --assignment toy": "totals, length",
+        "correct totals --assignment toy": "First correct it",
+        "join s9 --on 3/4/2026": "more than one date",
+        "undo 1": "No event 1",
+    }
+    for words, refusal in slips.items():
+        assert refusal in event(course, *words.split(), exit_code=2)
+    assert seqbook("leave", "s1001", "--reason", " ", "--course", course).exit_code == 2
+    assert Course(course).log() == []
+
+
+def test_canvas_is_told_of_an_excuse_and_one_who_left_is_no_fault(course, grade, tmp_path):
+    students = [Student(n, f"Pupil {name}", {"toy.ipynb": FINAL}) for n, name in enumerate("ABC")]
+    students.append(Student(3, "Pupil D", {}))
+    grade(
+        canvas_download(students),
+        "--roster",
+        table(tmp_path, canvas_gradebook(students, "toy", 10)),
+    )
+    event(course, "excuse", students[0].email, "--assignment", "toy")
+    event(course, "excuse", "Pupil D", "--assignment", "toy")
+    event(course, "leave", "Pupil B")
+    assert [[*row.values()][-1] for row in exported(course, "canvas")[0][1:]] == ["EX", "7", "EX"]
+
+
+def test_moodles_students_are_followed_by_name_and_namesakes_need_a_roster(course, grade):
+    other = work(add_assignments(course, "hw")["hw"], why="")
+    names = ["Pupil One", "Pupil Two", "Pupil Two", "Pupil Three"]
+    grade(moodle_download([Student(n, name, {"toy.ipynb": SLIP}) for n, name in enumerate(names)]))
+    grade(
+        moodle_download(
+            [Student(10 + n, name, {"hw.ipynb": other}) for n, name in enumerate(names[:2])]
+        )
+    )
+    assert {s: p for s, p in percents(course, exit_code=1).items() if p} == {"Pupil One": "65"}
+    event(course, "excuse", "Pupil Three", "--assignment", "hw")
+    assert {s: p for s, p in percents(course, exit_code=1).items() if p} == {
+        "Pupil One": "65",
+        "Pupil Three": "60",
+    }
+
+
+def test_late_days_are_not_spent_on_a_guess(course, grade):
+    other = work(add_assignments(course, "hw")["hw"], why="")
+    (course / "deadlines.toml").write_text(
+        f'{RULES}[hw]\ndue = "2026-02-15 17:00"\npercent_per_day = 10'
+    )
+    (course / "policy.toml").write_text("late_days = 1")
+    grade({"a/toy.ipynb": FINAL})
+    grade({"a/hw.ipynb": other}, "--student", "a", "--time", "2026-02-16 09:00")
+    assert "depend on when toy was handed in" in grades(course, "hw")["a"]["problem"]
+    seqbook(
+        "grade", "--course", course, "--student", "a", "--assignment", "toy", "--time", "on-time"
+    )
+    assert percents(course) == {"a": "70"}
+
+
+def test_partial_credit_by_probes_passed(course, grade):
+    empty = 'Probe("three numbers", numbers), Probe("none", lambda _: {"numbers": []})'
+    edit(course / "solutions/toy/checks.py", 'Probe("three numbers", numbers)', empty)
+    grade({"a/toy.ipynb": SLIP, "b/toy.ipynb": toy(totals="", why="")})
+    (course / "policy.toml").write_text('[partial_credit.toy]\ntotals = "probes"')
+    assert "a, toy: was 6, now 6.5" in seqbook("grade", "--course", course).output
+    assert rows(course, "score") == [("6.5",), ("6",)]
+    assert "It earns 0.5 as partial credit" in feedback(course, "a")
 
 
 @pytest.mark.parametrize(
-    ("download", "student"),
+    ("policy", "words"),
     [
-        ({"HW_a_attempt_2026-01-17-10-00-00_toy.ipynb": SLIP}, "a"),
-        ({"a_501_9001_toy.zip": b"PK"}, "501"),
-        ({"A_11_assignsubmission_file/toy.zip": b"PK"}, "A_11"),
-        ({"a/toy.ipynb": SLIP}, "a"),
+        ("drop-lowest = 1", "is not one of late_days, drop_lowest"),
+        ("[weights]\ntoy = 1\ndrop_lowest = 1", "move drop_lowest above"),
+        ("[weights]\ntoi = 1", "toi is not one of"),
+        ("[weights]\n01_backprop = 1", "no weight for toy"),
+        ("[letters]\nA+ = 97", "straight quotation marks"),
+        ("[letters]\nA = 90", "the lowest 0"),
+        ("[letters]\nA = 0.9\nF = 0", "in percent"),
+        ("[partial_credit.toy]\ntotals = { short = 1 }", "short is not one of one_short"),
+        ("[partial_credit.toy]\ntotals = { one_short = 50 }", "more than totals's 1"),
+        ('[partial_credit.toy]\ntotals = "half"', 'should be "probes"'),
     ],
 )
-def test_the_download_again_does_not_undo_a_file_that_mended_it(term, download, student):
-    term.set_deadlines()
-    term.grade(download)
-    term.grade({"new.ipynb": FINAL}, student=student, time="2026-01-15 10:00")
-    assert list(term.grade(download).values()) == [7]
-
-
-@pytest.mark.parametrize(
-    ("name", "status"), [("plan.xlsx", "graded"), ("why.pdf", "needs-marking")]
-)
-def test_another_file_in_a_later_attempt_takes_no_points_unasked(term, name, status):
-    term.set_deadlines()
-    attempt = "HW_a_attempt_2026-01-{}-10-00-00_{}".format
-    term.grade({attempt(15, "toy.ipynb"): FINAL, attempt(19, name): b"x"})
-    grade = term.summary.grades[0]
-    assert (grade.status, grade.late_penalty, grade.lacks_time) == (status, None, "pdf" in name)
-
-
-def test_a_roster_id_that_is_someone_elses_canvas_id(term):
-    term.grade({"apupil_502_9001_toy.ipynb": FINAL}, roster="id,name\n501,Pupil A\n502,Pupil B")
-    assert term.grade({"new.ipynb": SLIP}, student="Pupil B") == {"Pupil A": 7, "Pupil B": 6}
-
-
-def test_half_a_download_must_be_finished_before_another(term, monkeypatch):
-    with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(Collector, "_keep", lambda *given, **options: exit())
-        term.grade({"a/toy.ipynb": FINAL})
-    with pytest.raises(SeqbookError, match="only partly taken in"):
-        term.grade({"b/toy.ipynb": FINAL})
-
-
-def test_a_kept_notebook_is_saved_again_or_given_to_its_real_author(term):
-    pictured = with_cells(toy(), last=[text("![plot](../figures/plot.png)")])
-    term.grade({"wrong/code/toy.ipynb": pictured, "wrong/figures/plot.png": b"x"})
-    kept = term.course.path / "submitted/wrong/toy/toy.ipynb"
-    kept.write_text(kept.read_text() + "\n")
-    assert term.course.grade().grades[0].submission.documents.keys() == {"../figures/plot.png"}
-    term.course.grade(kept, student="right")
-    term.course.withdraw("wrong", "toy")
-    assert [(g.student, g.auto_score) for g in term.course.grade(again=True).grades] == [
-        ("right", 7)
-    ]
-
-
-def test_each_table_may_have_headers_of_its_own(term):
-    term.set_deadlines()
-    term.grade({"r1001/toy.ipynb": FINAL}, roster="Kode,name\nr1001,A", columns={"id": "Kode"})
-    assert term.grade(times="Wer,time\nr1001,2026-01-16 10:00", columns={"id": "Wer"}) == {"A": 6}
-    for _ in range(2):  # a command that has done its work can be repeated
-        assert term.grade({"r1001/toy.ipynb": FINAL}, time="on-time") == {"A": 6}
+def test_a_slip_in_the_policy_is_named(course, policy, words):
+    (course / "policy.toml").write_text(policy)
+    (course / "deadlines.toml").write_text(RULES)
+    (course / "roster.csv").write_text("id,name\ns1001,Pupil One")
+    result = seqbook("export", "--format", "term", "--course", course)
+    assert (result.exit_code, words in result.output) == (2, True), result.output

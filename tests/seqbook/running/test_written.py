@@ -198,3 +198,12 @@ def test_each_question_gets_the_text_that_stands_before_the_next(tmp_path):
     cells = [code(f"print(0)\n# {ANSWER}"), text(second.prompt), text(STUB)]
     found = find_work(loaded(saved(tmp_path, with_cells(toy(why="Mine."), last=cells))), recording)
     assert found.written == {"why": "Mine.", "how": ANSWER}
+
+
+def test_a_plot_under_the_question_is_an_answer_and_a_demonstrations_is_not(work):
+    drawn = {"outputs": [{"data": {"image/png": base64.b64encode(b"plot").decode()}}]}
+    notebook = toy(why=STUB)
+    next(c for c in notebook["cells"] if "HALF" in c["source"]).update(drawn)
+    assert (work(notebook).written, work(notebook).pictures) == ({"why": ""}, {})
+    notebook["cells"].append(code("draw(HALF)") | drawn)
+    assert len(work(notebook).pictures["why"]) == 1
