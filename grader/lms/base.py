@@ -62,7 +62,8 @@ class Export:
         """To the LMS's own maximum, if it has another. Work without a score is left out."""
         if grade.score is None or grade.status == "left":
             self.leave_out(grade)
-        elif out_of and grade.max_score and out_of != grade.max_score:
+            return None
+        if out_of and grade.max_score and out_of != grade.max_score:
             was = f"{grade.assignment} is out of {grade.max_score:g}"
             self.note(f"{was}, and is scaled to the LMS's {out_of:g}.")
             return round(grade.score * out_of / grade.max_score, 2)

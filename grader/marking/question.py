@@ -1,15 +1,18 @@
 """One question across the class: what the page shows of it, and the changes that markers make."""
 
+import re
 from collections import Counter
 from functools import cached_property
 from typing import Any
+
+from markupsafe import Markup
 
 from grader.assignments.rubric import Rubric, RubricItem, read_score, split_rubric
 from grader.marking.groups import Group, groups_of
 from grader.marking.live import LiveCourse
 from grader.marking.requests import ItemEdit, Marking, View
 from grader.records import Grade, Key, ManualMark
-from grader.reports.pages import line_html, shared_html
+from grader.reports.pages import highlighted, line_html, shared_html
 from grader.store.marks import Marks, Refusal
 from seqbook.errors import SeqbookError
 
@@ -48,15 +51,15 @@ class Question:
             self._course.space,
             self._course.space.assignments[self._view.assignment],
         )
-        model = split_rubric(assignment.model_answers.get(self.name, ""))[0]
+        model = shared_html(split_rubric(assignment.model_answers.get(self.name, ""))[0])
         if code := assignment.references.get(self.name):
-            model = f"````\n{code}\n````"
+            model = Markup(highlighted(re.sub(r"(?m)^.*### (BEGIN|END) SOLUTION.*\n?", "", code)))
         rubric, marks = self._marks.rubric, [m.mark for g in self.groups for m in g.members]
         uses = Counter(item for mark in marks for item in mark.items)
         comments = Counter(mark.comment.strip() for mark in marks if mark.comment.strip())
         return {
             "prompt": shared_html(space.prompts(assignment.name).get(self.name, "")),
-            "model": shared_html(model),
+            "model": model,
             "out_of": self._out_of,
             "is_exercise": self._is_exercise,
             "deducts": rubric.deducts,

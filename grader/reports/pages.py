@@ -40,7 +40,7 @@ def shared_html(markdown: str) -> Markup:
 
 
 def line_html(markdown: str) -> Markup:
-    return Markup(re.sub(r"\A<p>(.*)</p>\s*\Z", r"\1", shared_html(markdown)))
+    return Markup(re.sub(r"\A<p>(.*)</p>\s*\Z", r"\1", str(shared_html(markdown))))
 
 
 def signed(value: float) -> str:

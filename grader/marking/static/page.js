@@ -54,8 +54,8 @@ function draw(id, facts, children) {
 
 function label(group, place) {
   const what = group.names.slice(0, 3).join(", ") || group.mistake || `Answer ${place + 1}`;
-  const score = group.done ? `✓ ${number(group.score ?? group.automatic)}` : "○";
-  return `${score}  ${what}${group.count > 1 ? ` (${group.count} students)` : ""}`;
+  const score = group.done ? ` ✓ ${number(group.score ?? group.automatic)}` : "";
+  return `${what}${group.count > 1 ? ` (${group.count} students)` : ""}${score}`;
 }
 
 function showStatus() {
@@ -410,8 +410,10 @@ async function start() {
   const questions = await listQuestions();
   const first = questions.find(isHere) ? view : questions.find((each) => each.waiting) ?? questions.findLast((each) => !each.is_exercise) ?? questions[0];
   $("nothing").hidden = Boolean(first);
-  if (first) await open(first);
-  if (first) setInterval(() => document.hidden || look(), LOOK_MS);
+  if (!first) return;
+  await open(first);
+  setInterval(() => document.hidden || look(), LOOK_MS);
+  setInterval(() => document.hidden || $("questions").matches(":focus") || listQuestions().catch(() => {}), 5 * LOOK_MS);
 }
 
 outbox.restore();
