@@ -59,7 +59,7 @@ def test_an_interruption_keeps_what_was_graded(course, tmp_path):
         (lambda course: Course(course.parent), "is not a course"),
         (lambda course: Course(course).grade(course / "nowhere"), "does not exist"),
         (lambda course: Course(course).grade(roster=course / "nowhere"), "is not a file"),
-        (lambda course: Course(course).export("excel"), "csv, canvas, moodle"),
+        (lambda course: Course(course).export("excel"), "csv, term, canvas, moodle"),
         (lambda course: Course(course).export(), "Nothing has been graded"),
         (lambda course: Course.create(course, ["99"]), "no assignment 99"),
     ],

@@ -8,7 +8,7 @@ from pathlib import Path
 import cpuinfo
 
 from seqbook.cores import usable_cores
-from tools.benchmark import against_nbgrader, large_classes, learner, plain_course, training
+from tools.benchmark import against_nbgrader, large_classes, learner, marking, plain_course, training
 from tools.benchmark.timing import Report
 
 PARTS = {
@@ -17,6 +17,7 @@ PARTS = {
     "scale": large_classes.scale,
     "cluster": large_classes.cluster,
     "training": training.compare,
+    "marking": marking.measure,
     "learner": learner.measure,
 }
 

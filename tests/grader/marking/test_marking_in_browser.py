@@ -152,8 +152,10 @@ def test_typed_marks_comments_and_the_rubric(course, grade, tab):
         assert "are not keys here" in feedback(course, student)
         page.keyboard.press("Enter")
         shown(page, first)
-        page.keyboard.type("cwhy\t\n")
-        page.keyboard.type("1aToo long.\t-0,25\n")
+        for typed in ("cwhy", "\n1aToo long."):
+            page.keyboard.type(typed)
+            page.keyboard.press("Tab")
+        page.keyboard.type("-0,25\n")
         expect(page.locator("#items")).to_contain_text("Too long.")
         expect(page.locator("#item")).to_be_hidden()
         page.keyboard.press("4")
