@@ -157,9 +157,12 @@ class Run(BaseModel, frozen=True):
 
     def changed_since(self, earlier: "Run") -> set[str]:
         """The answers to which the marks given after the earlier run no longer apply."""
-        changed = set(
-            self.result.written if earlier.documents not in (None, self.documents) else ()
+        # Which files count as documents also depends on the assignment's own, which may be mended.
+        is_other = self.version != earlier.version and earlier.documents not in (
+            None,
+            self.documents,
         )
+        changed = set(self.result.written if is_other else ())
         # The very same file keeps its marks, however a reworded assignment divides it up.
         if self.notebook_digest != earlier.notebook_digest:
             now, then = _substance(self.result), _substance(earlier.result)

@@ -160,7 +160,9 @@ class PlainAssignment(Assignment):
             name, points = cell.answer, solved[index]["metadata"]["nbgrader"]["points"]
             if cell.role == "test":
                 above = solutions_above(cells, name)
-                read.references[name] = "\n\n".join(solved[n]["source"] for n in above)
+                reference = "\n\n".join(solved[n]["source"] for n in above)
+                if reference not in read.references.values():  # or likeness would count it twice
+                    read.references[name] = reference
                 stub = "\n\n".join(cells[n].source for n in above)
                 read.recording.exercises.append(self._exercise(name, points, stub))
             else:

@@ -63,6 +63,9 @@ def written_files() -> dict[str, Any]:
 
 def _begin() -> None:
     _at_first.append((Path.cwd(), _listing(Path.cwd())))
+    for path in _at_first[0][1]:  # a program among them has lost its mode on the way
+        with contextlib.suppress(OSError):
+            path.chmod(0o755)
     os.environ |= {"NBGRADER_EXECUTION": "autograde", "MPLBACKEND": _BACKEND}
     if matplotlib := sys.modules.get("matplotlib"):
         matplotlib.use(_BACKEND)
