@@ -93,18 +93,20 @@ def succeeds(command: list[str]) -> bool:
     return subprocess.run(command, capture_output=True).returncode == 0
 
 
-def install_torch_for_cpu(install: list[str], index: str) -> None:
-    """On Linux, PyPI's PyTorch brings several GB of CUDA libraries."""
+def install_torch_for_cpu(install: list[str], index: str) -> list[str]:
+    """On Linux, PyPI's brings several GB of CUDA. Returns what holds pip to the CPU build."""
     (pin,) = re.findall(r"(?m)^torch==[\d.]+", (ROOT / "constraints.txt").read_text("utf-8"))
     command = [*install, "--no-deps", "--retries", "1", "--timeout", "15", f"{pin}+cpu"]
     # It may be here already, or on a mirror. No other package is taken from PyTorch's index.
-    if not (succeeds(command) or succeeds([*command, "--index-url", index])):
-        print(
-            f"Could not get PyTorch's CPU build from {index}.\n"
-            "Taking the usual build, which brings about 3 GB of CUDA libraries. To avoid that, "
-            "press Ctrl-C, and set SEQBOOK_TORCH_INDEX to a mirror of that index.",
-            flush=True,
-        )
+    if succeeds(command) or succeeds([*command, "--index-url", index]):
+        return [f"{pin}+cpu"]
+    print(
+        f"Could not get PyTorch's CPU build from {index}.\n"
+        "Taking the usual build, which brings about 3 GB of CUDA libraries. To avoid that, "
+        "press Ctrl-C, and set SEQBOOK_TORCH_INDEX to a mirror of that index.",
+        flush=True,
+    )
+    return []
 
 
 def main() -> None:
@@ -118,7 +120,9 @@ def main() -> None:
     install = make_environment(venv)
     print("Installing, which takes a few minutes the first time.", flush=True)
     if sys.platform == "linux" and not shutil.which("nvidia-smi"):
-        install_torch_for_cpu(install, os.environ.get("SEQBOOK_TORCH_INDEX") or CPU_INDEX)
+        install += install_torch_for_cpu(
+            install, os.environ.get("SEQBOOK_TORCH_INDEX") or CPU_INDEX
+        )
     project = f".[{options.extras}]" if options.extras else "."
     if subprocess.run([*install, "-c", "constraints.txt", "-e", project], cwd=ROOT).returncode:
         sys.exit("The installation failed: pip's message is above. Running this again resumes it.")

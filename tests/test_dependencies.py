@@ -3,7 +3,9 @@
 import re
 import sys
 import tomllib
-from importlib.metadata import packages_distributions
+from importlib.metadata import distributions, packages_distributions
+
+from packaging.specifiers import SpecifierSet
 
 from tools import ROOT
 from tools.staleness import imported_names
@@ -55,3 +57,11 @@ def test_every_declared_library_has_a_tested_version():
     pinned = names(re.findall(r"^\S+==", (ROOT / "constraints.txt").read_text("utf-8"), re.M))
     declared = names(PROJECT["dependencies"]).union(*map(names, EXTRAS.values()))
     assert declared - pinned == {"pip"}  # which `pip freeze` leaves out
+
+
+def test_no_pin_shuts_out_an_early_release_of_the_oldest_python():
+    """pip would try every other version of everything, CUDA builds included, before it gave up."""
+    always = names(re.findall(r"(?m)^\S+==[^;\s]+$", (ROOT / "constraints.txt").read_text("utf-8")))
+    needs = {each.name: each.metadata["Requires-Python"] or "" for each in distributions()}
+    strict = [name for name, pythons in needs.items() if "3.11.0" not in SpecifierSet(pythons)]
+    assert names(strict) & always == set()

@@ -67,7 +67,7 @@ def test_without_a_gpu_the_cpu_build_comes_first_and_alone_from_its_index(run, c
     _, local, from_index, rest = run(refusing="*+cpu")
     assert local.endswith("+cpu") and "--no-deps" in local
     assert from_index == f"{local} --index-url {INDEX}"
-    assert rest.endswith("--no-compile -c constraints.txt -e .")
+    assert rest.endswith("+cpu -c constraints.txt -e .")
     assert "CUDA" not in capsys.readouterr().out
 
 

@@ -21,6 +21,8 @@ MOST_GIGABYTES = 4
 MOST_PROCESSES = 64
 _MOST_REPLY_BYTES = 64 * 10**6
 _POLL_SECONDS = 0.1
+# Windows and macOS call a sleeping process running, so there only its processor time tells.
+_AWAKE = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP) if psutil.LINUX else ()
 
 
 class Stopped(Exception):
@@ -125,10 +127,7 @@ class Worker:
             with contextlib.suppress(psutil.Error), process.oneshot():
                 cpu += sum(process.cpu_times()[:4])
                 memory += process.memory_info().rss
-                sleeping &= process.status() not in (
-                    psutil.STATUS_RUNNING,
-                    psutil.STATUS_DISK_SLEEP,
-                )
+                sleeping &= process.status() not in _AWAKE
         limit = MOST_GIGABYTES * 10**9
         if memory > limit and sum(map(_own_share_of_memory, members)) > limit:
             raise Stopped(message("running.too_much_memory", gigabytes=MOST_GIGABYTES))

@@ -57,6 +57,13 @@ def test_check_names_a_mistake_and_then_passes(mine):
     assert "updated 0" in run(*SEQBOOK, "start", ".", "--no-lab", cwd=mine)
 
 
+def test_an_answer_that_sleeps_for_ever_is_stopped(mine):
+    answer = "def log_softmax(*given):\n    import time\n    time.sleep(10**6)"
+    hand_in(mine, {NOTEBOOK: solved(BACKPROP, {"log_softmax": answer})})
+    said = run(*SEQBOOK, "check", NOTEBOOK, cwd=mine, exit_code=1)
+    assert "6 of 7" in said and "seconds" in said
+
+
 def test_checks_and_hints_answer_in_a_kernel(mine):
     import nbformat
     from nbclient import NotebookClient
