@@ -117,7 +117,9 @@ def write_grades(space: Workspace, grades: list[Grade], changed: list[Grade]) ->
             _write(space, page, facts, partial(_feedback_page, space, grade))
             # nbgrader's exchange looks for a page under each notebook's name.
             for given in space.recording(grade.assignment).notebooks:
-                space.folder.write_generated(page.with_name(f"{given.name}.html"), page.read_bytes())
+                space.folder.write_generated(
+                    page.with_name(f"{given.name}.html"), page.read_bytes()
+                )
     _write_spreadsheet(space, as_csv(grade_rows(grades)).encode())
 
 

@@ -8,7 +8,14 @@ from pathlib import Path
 import cpuinfo
 
 from seqbook.cores import usable_cores
-from tools.benchmark import against_nbgrader, large_classes, learner, marking, plain_course, training
+from tools.benchmark import (
+    against_nbgrader,
+    large_classes,
+    learner,
+    marking,
+    plain_course,
+    training,
+)
 from tools.benchmark.timing import Report
 
 PARTS = {
