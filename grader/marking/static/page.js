@@ -72,7 +72,9 @@ function showStatus() {
 function show() {
   showStatus();
   $("marker").textContent = view.marker;
+  document.querySelector("main").inert = !question;
   if (!question) return;
+  document.querySelector("main").hidden = false;
   const { groups } = question, group = current();
   const total = (some) => some.reduce((sum, each) => sum + each.count, 0);
   const left = groups.filter((each) => !each.done).reduce((sum, each) => sum + (each.unmarked || each.count), 0);
@@ -221,10 +223,10 @@ function step(by) {
 async function open({ assignment, question: name, group = "", apart = view.apart }) {
   Object.assign(view, { assignment, question: name, group, apart });
   [question, version, ahead, visited] = [null, "", [], []];
+  show();
   $("grouped").checked = !apart;
   $("questions").value = JSON.stringify([assignment, name]);
   await look();
-  document.querySelector("main").hidden = !question;
   if (current()) goTo(group);
   else await next();
 }
@@ -248,7 +250,8 @@ async function listQuestions() {
 
 function change(facts, isTyping = false) {
   const group = current();
-  if (group && shownAnswer && !isMoving) outbox.add({ ...view, revision: group.revision, ...facts }, isTyping);
+  const isSeen = isTyping || (shownAnswer && !isMoving);  // no mark for what has not been shown
+  if (group && isSeen) outbox.add({ ...view, revision: group.revision, ...facts }, isTyping);
 }
 
 function toggle(place) {
@@ -393,7 +396,7 @@ $("who").onclose = () => (!view.marker ? $("who").showModal() : question ? show(
 addEventListener("unhandledrejection", (event) => alertWith(event.reason.message, ""));
 
 outbox.moved = show;
-outbox.saved = () => (view.assignment ? look() : null);
+outbox.saved = () => (question ? look() : looking);
 outbox.refused = (refused, why) => {
   const comment = refused.comment ? `\nYour comment was: ${refused.comment}` : "";
   const line = alertWith(`Not saved. ${why}${comment}`, "refused", refused);
