@@ -9,10 +9,12 @@ from pathlib import Path
 
 from seqbook.content import CONTENT
 from seqbook.errors import SeqbookError
+from seqbook.files import write_atomically
 from seqbook_cli.copying import Changes, copy_course
 from seqbook_cli.errors import ONLY_FOR_LEARNERS
 
 _FIRST_CHAPTER = "book/01_backprop.ipynb"
+_NBGRADER_CONFIG = Path(__file__).with_name("nbgrader_config.py")
 
 
 def start(folder: Path, lab: bool) -> None:
@@ -22,6 +24,8 @@ def start(folder: Path, lab: bool) -> None:
         raise SeqbookError(f"{folder} is a file. Name a folder.")
     is_new = not (folder / "exercises").exists()
     changes = copy_course(CONTENT, folder)
+    if not (folder / _NBGRADER_CONFIG.name).exists():
+        write_atomically(folder / _NBGRADER_CONFIG.name, _NBGRADER_CONFIG.read_bytes())
     if is_new:
         print(f"Copied {len(changes.added)} files to {folder}.")
         print(f"Read {_FIRST_CHAPTER}, then do exercises/01_backprop/01_backprop.ipynb.")

@@ -2,6 +2,9 @@
 
 import csv
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import nbformat
@@ -9,6 +12,7 @@ from nbgrader.api import Gradebook
 from typer.testing import CliRunner
 
 from grader.assignments.assignment import Assignment
+from grader.pipeline import grading
 from seqbook_cli.main import app
 from tools.sample_class import solved
 
@@ -19,6 +23,13 @@ def seqbook(*arguments):
     return CliRunner().invoke(
         app, [str(argument) for argument in arguments], catch_exceptions=False
     )
+
+
+def nbgrader(folder, *arguments):
+    command = [sys.executable, "-m", "nbgrader", *arguments]
+    environment = os.environ | {"PATH": f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}"}  # noqa: PTH120
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
 
 
 def toy(**answers):
@@ -100,6 +111,18 @@ def mark(course, student, points, comment):
         gradebook.find_grade("why", "toy", "toy", student).manual_score = points
         gradebook.find_comment("why", "toy", "toy", student).manual_comment = comment
         gradebook.db.commit()
+
+
+def after_stored(monkeypatch, count, action):
+    store, stored = grading.Grader._store, []
+
+    def counting(*arguments):
+        stored.append(store(*arguments))
+        if len(stored) == count:
+            action()
+        return stored[-1]
+
+    monkeypatch.setattr(grading.Grader, "_store", counting)
 
 
 def edit(path, old, new):

@@ -36,7 +36,12 @@ def files_in(folder, *patterns):
 
 def test_start_gives_the_whole_course_but_no_solutions_and_never_overwrites(tmp_path):
     assert seqbook("start", tmp_path, "--no-lab").exit_code == 0
-    assert {path.name for path in tmp_path.iterdir()} == {"book", "exercises", RECORD}
+    assert {path.name for path in tmp_path.iterdir()} == {
+        "book",
+        "exercises",
+        "nbgrader_config.py",
+        RECORD,
+    }
     given = files_in(tmp_path / "exercises")
     assert given == files_in(ROOT / "exercises")
     assert not [name for name, content in given.items() if b"BEGIN SOLUTION" in content]

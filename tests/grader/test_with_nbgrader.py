@@ -1,8 +1,5 @@
 """nbgrader's own commands in a course folder: its exchange, and its autograder."""
 
-import os
-import subprocess
-import sys
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -13,6 +10,7 @@ from tests.classroom import (
     SLIP,
     code,
     hand_in,
+    nbgrader,
     nbgraders_gradebook,
     rows,
     seqbook,
@@ -20,13 +18,6 @@ from tests.classroom import (
 )
 
 pytestmark = pytest.mark.kernel
-
-
-def nbgrader(folder, *arguments):
-    command = [sys.executable, "-m", "nbgrader", *arguments]
-    environment = os.environ | {"PATH": f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}"}  # noqa: PTH120
-    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
 
 
 def test_a_round_trip_through_the_exchange(course, tmp_path):
