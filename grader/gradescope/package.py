@@ -2,16 +2,19 @@
 
 from pathlib import Path
 
+from grader.running.isolation.preloading import libraries_for
 from grader.running.remote.bundle import bundle, zipped
 from seqbook.checks.recording import Recording
 
-CHECKS, REFERENCE = "checks.json", "reference.ipynb"
+CHECKS, LIBRARIES, SOLUTIONS = "checks.json", "preload.txt", "solutions"
 _SCRIPTS = ("setup.sh", "run_autograder")
 
 
-def autograder_zip(recording: Recording, reference: bytes, sources: list[str]) -> bytes:
-    """`reference` is the solved notebook, and `sources` the assignment's code."""
+def autograder_zip(recording: Recording, solved: dict[str, bytes], sources: list[str]) -> bytes:
+    """`solved` are the files of a right submission, and `sources` the assignment's code."""
     # Read as text, since a checkout on Windows may have given them its own line endings.
-    scripts = {n: Path(__file__).with_name(n).read_text("utf-8").encode() for n in _SCRIPTS}
-    private = {CHECKS: recording.model_dump_json().encode(), REFERENCE: reference}
-    return zipped(scripts | private | bundle(sources))
+    files = {n: Path(__file__).with_name(n).read_text("utf-8").encode() for n in _SCRIPTS}
+    files[CHECKS] = recording.model_dump_json().encode()
+    files[LIBRARIES] = "\n".join(libraries_for(recording)).encode()
+    files |= {f"{SOLUTIONS}/{name}": content for name, content in solved.items()}
+    return zipped(files | bundle(sources))

@@ -8,7 +8,7 @@ if ! python3 -m pip --version >/dev/null 2>&1; then
     apt-get update
     DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends python3-pip
 fi
-python3 install.py /opt/seqbook
+PIP_ROOT_USER_ACTION=ignore python3 install.py /opt/seqbook
 cp -r code /opt/seqbook/
 /opt/seqbook/environment/bin/python -m compileall -q /opt/seqbook/code
 bash run_autograder --prepare

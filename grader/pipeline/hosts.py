@@ -7,15 +7,24 @@ from grader.lms.base import Export
 from grader.pipeline.grading import with_hidden_probes
 from grader.pipeline.workspace import Workspace
 from grader.running.remote.client import Server
+from seqbook.checks.recording import Recording
 from seqbook.errors import SeqbookError
-from seqbook.running.notebooks import read_notebook
+from seqbook.running.notebooks import Notebook, parse_notebook
 
 AUTOGRADER = "gradescope-autograder"
 
 
 def connect(space: Workspace, address: str, jobs: int | None) -> Server:
+    def reference_for(recording: Recording) -> Notebook | None:
+        """A plain assignment has no recorded values, and earlier checks only add to a score."""
+        is_current = recording.source_digest == space.assignments[recording.assignment].digest
+        if recording.notebooks or not is_current:
+            return None
+        [(name, content)] = _solved(space, recording.assignment).items()
+        return parse_notebook(content, name)
+
     sources = [source for name in space.assignments for source in _sources(space, name)]
-    return Server(address, jobs, sources, lambda name: read_notebook(_solved(space, name)))
+    return Server(address, jobs, sources, reference_for)
 
 
 def export_autograder(space: Workspace, name: str | None, out: Path | None) -> Export:
@@ -28,7 +37,7 @@ def export_autograder(space: Workspace, name: str | None, out: Path | None) -> E
     if out.suffix.lower() != ".zip":
         raise SeqbookError(f"Gradescope takes a zip file, so end --out with .zip, unlike {out}.")
     recording = with_hidden_probes(space, *space.current_version(name))
-    content = autograder_zip(recording, _solved(space, name).read_bytes(), _sources(space, name))
+    content = autograder_zip(recording, _solved(space, name), _sources(space, name))
     space.folder.write_generated(out, content, durable=True)
     automatic = sum(exercise.points for exercise in recording.exercises)
     made = Export(files=[out])
@@ -39,10 +48,16 @@ def export_autograder(space: Workspace, name: str | None, out: Path | None) -> E
     return made
 
 
-def _solved(space: Workspace, name: str) -> Path:
-    return space.folder.root / "source" / name / f"{name}.ipynb"
+def _solved(space: Workspace, name: str) -> dict[str, bytes]:
+    """The instructor's own solutions, as files that were handed in."""
+    if plain := space.plain.usable.get(name):
+        return plain.solved().files
+    notebook = space.folder.root / "source" / name / f"{name}.ipynb"
+    return {notebook.name: notebook.read_bytes()}
 
 
 def _sources(space: Workspace, name: str) -> list[str]:
-    """The code that runs with a notebook."""
+    """The code that runs with a notebook, as far as it imports anything."""
+    if plain := space.plain.usable.get(name):
+        return [f"import {module}" for module in plain.recording.libraries]
     return [space.assignments[name].text(file) for file in ("assignment.py", "probes.py")]

@@ -58,14 +58,14 @@ class Worker:
     def __init__(self, child: Child) -> None:
         self._child = child
         self.seconds_used = 0.0
-        self._requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        self._requests: queue.SimpleQueue[dict[str, Any] | None] = queue.SimpleQueue()
         self._replies: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         # A worker that neither reads nor replies must not hold us up.
         threading.Thread(target=self._exchange, daemon=True).start()
 
     def ask(self, request: dict[str, Any], seconds: float) -> Reply:
         """Raises `Stopped`, after which the worker is of no more use, if no reply comes in time."""
-        self._requests.put(pickle.dumps(request))  # only ever in this direction
+        self._requests.put(request)
         line = self._supervise(seconds)
         try:
             reply = json.loads(line)
@@ -80,7 +80,7 @@ class Worker:
         return seen
 
     def close(self) -> None:
-        self._requests.put(b"")
+        self._requests.put(None)
         self._child.end()
         for stream in (self._child.requests, self._child.replies):
             with contextlib.suppress(OSError):
@@ -89,7 +89,7 @@ class Worker:
     def _exchange(self) -> None:
         while request := self._requests.get():
             try:
-                self._child.requests.write(request)
+                pickle.dump(request, self._child.requests)  # only ever in this direction
                 self._child.requests.flush()
                 self._replies.put(self._child.replies.readline(_MOST_REPLY_BYTES))
             except (OSError, ValueError):

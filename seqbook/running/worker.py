@@ -101,7 +101,7 @@ def _reply_to(request: dict[str, Any]) -> dict[str, Any]:
         return {"seen": run_cell(**request) if "cell" in request else written_files()}
     if "call" not in request:
         return {"seen": _start(**request) if "files" in request else _run(request)}
-    loaded = {name: pickle.loads(value) for name, value in request["loaded"].items()}
+    loaded = {name: pickle.loads(value) for name, value in request.pop("loaded").items()}
     probes, shell = load_probes(request["probes"]), the_shell()
     seen, deadline = [], monotonic() + _BATCH_SECONDS
     with shell.builtin_trap:

@@ -9,7 +9,13 @@ import tempfile
 from pathlib import Path
 
 import pyseccomp
-from py_landlock import AccessFs, Landlock, get_abi_version
+from py_landlock import (
+    AccessFs,
+    Landlock,
+    LandlockDisabledError,
+    LandlockNotAvailableError,
+    get_abi_version,
+)
 
 from grader.running.isolation import kernel
 from grader.running.isolation.view import View
@@ -22,6 +28,8 @@ _LIMITS = {resource.RLIMIT_CORE: 0, resource.RLIMIT_NOFILE: 1024, resource.RLIMI
 _ABSENT_CALLS = (
     *("add_key", "keyctl", "request_key"),  # the instructor's kernel keyring is inherited
     *("memfd_create", "memfd_secret", "shmget"),  # memory that no limit would count
+    *("msgget", "semget", "mq_open"),  # without namespaces, these outlive their process
+    *("ptrace", "process_vm_readv", "process_vm_writev"),  # process 1 has no filter
     *("io_uring_setup", "bpf", "perf_event_open", "userfaultfd", "syslog"),
 )
 
@@ -87,9 +95,11 @@ def _blank_out(target: Path) -> None:
 def restrict() -> None:
     """Limits what the student's own process may write and ask of the kernel."""
     settle(home=SCRATCH)
-    files = Landlock(strict=False).allow_read("/").allow_execute("/")  # the view is all there is
-    files.add_path_rule(*_WRITABLE, access=~AccessFs(0))
-    files.add_path_rule(os.devnull, access=AccessFs.WRITE_FILE | AccessFs.TRUNCATE).apply()
+    # It repeats what the mounts forbid, so a kernel that lacks it, as a container's may, will do.
+    with contextlib.suppress(LandlockNotAvailableError, LandlockDisabledError):
+        files = Landlock(strict=False).allow_read("/").allow_execute("/")
+        files.add_path_rule(*_WRITABLE, access=~AccessFs(0))
+        files.add_path_rule(os.devnull, access=AccessFs.WRITE_FILE | AccessFs.TRUNCATE).apply()
     filter_calls()
 
 

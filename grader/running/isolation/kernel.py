@@ -13,7 +13,8 @@ _NEW_PROCESS_IDS, _NEW_NETWORK = 0x20000000, 0x40000000
 READ_ONLY, NO_SETUID, NO_DEVICES, NO_PROGRAMS = 0x1, 0x2, 0x4, 0x8
 BIND, RECURSIVE, PRIVATE = 0x1000, 0x4000, 0x40000
 _MOUNT_SETATTR, _AT_WORKING_FOLDER, _AT_RECURSIVE = 442, -100, 0x8000  # on every architecture
-_SET_PARENT_DEATH_SIGNAL, _SET_CHILD_SUBREAPER, _SET_NO_NEW_PRIVILEGES = 1, 36, 38
+_SET_PARENT_DEATH_SIGNAL, _SET_DUMPABLE = 1, 4
+_SET_CHILD_SUBREAPER, _SET_NO_NEW_PRIVILEGES = 36, 38
 _CAPABILITY_VERSION = 0x20080522
 
 
@@ -46,9 +47,13 @@ def adopt_orphans() -> None:
     _set(_SET_CHILD_SUBREAPER, 1)
 
 
-def gain_no_privileges() -> None:
-    """Not even from a setuid program."""
+def become(user: int) -> None:
+    """For root, and for good: not even a setuid program gives anything back."""
+    os.setgroups([])
+    os.setgid(user)
+    os.setuid(user)
     _set(_SET_NO_NEW_PRIVILEGES, 1)
+    _set(_SET_DUMPABLE, 1)  # or its own files in /proc would stay root's
 
 
 def _set(option: int, value: int) -> None:

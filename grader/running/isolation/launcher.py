@@ -26,18 +26,26 @@ _MOST_VIEW_BYTES = 65_536
 
 
 def main() -> None:
-    """Standard input is a socket, on which each message carries a worker's view and channel."""
-    for name in ("grader.running.isolation.confinement", *sys.argv[1:]):
+    preload(sys.argv[1:])
+    own_id = os.getpid()
+    serve(lambda request: _keep(View.model_validate_json(request), own_id))
+
+
+def preload(libraries: list[str]) -> None:
+    for name in ("grader.running.isolation.confinement", *libraries):
         with contextlib.suppress(Exception):  # whoever needs it will meet the error, and report it
             importlib.import_module(name)
     if shell := sys.modules.get("seqbook.running.shell"):
         shell.the_shell()
     gc.freeze()  # or each worker's first collection copies every page that it shares with us
+
+
+def serve(job: Callable[[bytes], None]) -> NoReturn:
+    """Standard input is a socket, on which each message carries a request and a channel."""
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # the kernel reaps the keepers
-    control, own_id = socket.socket(fileno=0), os.getpid()
+    control = socket.socket(fileno=0)
     while (request := socket.recv_fds(control, _MOST_VIEW_BYTES, 1))[1]:
-        view, channel = View.model_validate_json(request[0]), request[1][0]
-        keeper = _fork(partial(_keep, view, own_id), channel)
+        keeper = _fork(partial(job, request[0]), channel := request[1][0])
         os.close(channel)
         control.send(str(keeper).encode())
     os._exit(0)  # the grader has gone
@@ -82,6 +90,10 @@ def _work() -> None:
     from grader.running.isolation import confinement
 
     confinement.restrict()
+    begin_work()
+
+
+def begin_work() -> None:
     os.write(1, READY)
     importlib.import_module("seqbook.running.worker").main()
 

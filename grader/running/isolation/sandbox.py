@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+from typing import BinaryIO
 
 import psutil
 
@@ -16,7 +17,7 @@ from seqbook.errors import SeqbookError
 from seqbook.running.child import Child, clean_environment, command_for
 
 _WHAT_IT_NEEDS = """\
-Isolation needs Linux 5.13 or later with Landlock, libseccomp and user namespaces.
+Isolation needs Linux 5.13 or later with libseccomp and user namespaces.
   Ubuntu 24.04 or later: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
   Docker:                --security-opt seccomp=unconfined --security-opt apparmor=unconfined \\
                          --security-opt systempaths=unconfined"""
@@ -42,16 +43,8 @@ class Sandbox:
             )
 
     def start(self, view: View) -> Child:
-        ours, theirs = socket.socketpair()
-        with ours:  # it stays open for as long as the two files do
-            with theirs, self._lock:
-                socket.send_fds(self._control, [view.model_dump_json().encode()], [theirs.fileno()])
-                keeper_id = self._control.recv(32)
-            requests, replies = ours.makefile("wb"), ours.makefile("rb")
-        if (answer := replies.readline()) != READY:
-            cause = answer.decode(errors="replace").strip() or "its process ended"
-            raise NoIsolation(f"Students' code cannot be isolated here ({cause}).")
-        keeper = psutil.Process(int(keeper_id))
+        request = view.model_dump_json().encode()
+        keeper, requests, replies = request_worker(self._control, self._lock, request)
         init = keeper.children()
         return Child(keeper, requests, replies, lambda: _end(init))
 
@@ -62,6 +55,22 @@ class Sandbox:
         self._launcher.kill()
         self._launcher.wait()
         self._control.close()
+
+
+def request_worker(
+    launcher: socket.socket, lock: "threading.Lock", request: bytes
+) -> tuple[psutil.Process, BinaryIO, BinaryIO]:
+    """The process that the launcher has forked, and the files for its requests and replies."""
+    ours, theirs = socket.socketpair()
+    with ours:  # it stays open for as long as the two files do
+        with theirs, lock:
+            socket.send_fds(launcher, [request], [theirs.fileno()])
+            process_id = launcher.recv(32)
+        requests, replies = ours.makefile("wb"), ours.makefile("rb")
+    if (answer := replies.readline()) != READY:
+        cause = answer.decode(errors="replace").strip() or "its process ended"
+        raise NoIsolation(f"Students' code cannot be isolated here ({cause}).")
+    return psutil.Process(int(process_id)), requests, replies
 
 
 def _end(processes: list[psutil.Process]) -> None:

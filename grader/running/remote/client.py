@@ -32,7 +32,7 @@ class Server:
         address: str,
         jobs: int | None,
         sources: Iterable[str],
-        reference_for: Callable[[str], Notebook],
+        reference_for: Callable[[Recording], Notebook | None],
     ) -> None:
         """`sources` is the assignments' code, and `reference_for` gives one's solved notebook."""
         if not (ssh := shutil.which("ssh")):
@@ -71,7 +71,7 @@ class Server:
     def _run(
         self, recording: Recording, jobs: Iterator[Job]
     ) -> Iterator[tuple[int, Result | Failure]]:
-        reference = self._reference_for(recording.assignment)
+        reference = self._reference_for(recording)
         self._send(pickle.dumps((recording, reference, self._jobs)))
         while (reply := self._receive()).kind != "ready":
             try:

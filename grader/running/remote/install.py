@@ -9,6 +9,7 @@ from __future__ import annotations
 import hashlib
 import io
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -17,7 +18,7 @@ import zipfile
 from pathlib import Path
 
 # PyPI's PyTorch for Linux brings gigabytes of CUDA, which grading never uses.
-_TORCH_INDEX = os.environ.get("SEQBOOK_TORCH_INDEX", "https://download.pytorch.org/whl/cpu")
+_TORCH_INDEX = os.environ.get("SEQBOOK_TORCH_INDEX") or "https://download.pytorch.org/whl/cpu"
 _FETCH_PYTHON = """
 import asyncio, sys, rattler
 async def fetch(version, target, cache):
@@ -66,9 +67,11 @@ def _make_environment(environment: Path, version: str) -> None:
 
 
 def _install_libraries(python: Path, requirements: Path, constraints: Path) -> None:
-    if _TORCH_INDEX:  # if it cannot be reached, PyPI's will do
-        options = ["--no-deps", "--retries", "1", "--index-url", _TORCH_INDEX]
-        _pip(python, *options, "-c", constraints, "torch", quietly=True)
+    for pin in re.findall(r"(?m)^torch==.+", constraints.read_text("utf-8")):
+        # It may be here already, or on a mirror. If it is nowhere, the usual build will do.
+        for_cpu = ["--no-deps", "--retries", "1", f"{pin}+cpu"]
+        if not _pip(python, *for_cpu, quietly=True):
+            _pip(python, *for_cpu, "--index-url", _TORCH_INDEX, quietly=True)
     if not _pip(python, "-r", requirements, "-c", constraints):
         print("Your libraries' versions cannot all be had here. Trying others.", file=sys.stderr)
         if not _pip(python, "-r", requirements):

@@ -11,10 +11,8 @@ def require_passes(result: Result | Failure, recording: Recording) -> None:
     if isinstance(result, Failure):
         problems = [result.problem]
     else:
-        verdicts = [(each, result.answers[each.name].verdict) for each in recording.exercises]
-        problems = [
-            verdict.report(each) for each, verdict in verdicts if verdict.status != "passed"
-        ]
+        failed = [each for each in recording.exercises if each.name not in result.passed]
+        problems = [result.answers[each.name].verdict.report(each) for each in failed]
     if problems:
         raise SeqbookError(
             f"The solutions of {recording.assignment} do not pass on the machine that would run "

@@ -43,11 +43,12 @@ class _Server:
             with self._answering():
                 self._grade(*request)
 
-    def _grade(self, recording: Recording, reference: Notebook, jobs: int | None) -> None:
+    def _grade(self, recording: Recording, reference: Notebook | None, jobs: int | None) -> None:
         runner = LocalRunner(jobs or usable_cores(), isolate=True, private=[])
         with runner.started_for(recording) as run:
-            [(_, result)] = run(recording, iter([(0, reference)]))
-            require_passes(result, recording)
+            if reference:
+                [(_, result)] = run(recording, iter([(0, reference)]))
+                require_passes(result, recording)
             for number, result in run(recording, self._jobs()):
                 self._send(Reply(kind="result", number=number, result=result))
 

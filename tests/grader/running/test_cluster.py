@@ -13,8 +13,17 @@ import psutil
 import pytest
 from distributed import Client
 
-from grader.pipeline import grading
-from tests.classroom import TOY, code, feedback, grades, hand_in, seqbook, toy, with_cells
+from tests.classroom import (
+    TOY,
+    after_stored,
+    code,
+    feedback,
+    grades,
+    hand_in,
+    seqbook,
+    toy,
+    with_cells,
+)
 from tools import ROOT
 
 pytestmark = pytest.mark.cluster
@@ -71,18 +80,6 @@ def cluster(tmp_path_factory):
     started = Loopback(tmp_path_factory.mktemp("cluster"))
     yield started
     started.close()
-
-
-def after_stored(monkeypatch, count, action):
-    store, stored = grading.Grader._store, []
-
-    def counting(*arguments):
-        stored.append(store(*arguments))
-        if len(stored) == count:
-            action()
-        return stored[-1]
-
-    monkeypatch.setattr(grading.Grader, "_store", counting)
 
 
 def test_the_grades_equal_a_local_runs_though_workers_die_and_join(

@@ -217,12 +217,32 @@ def test_ordinary_libraries_run(isolated):
     assert not attempt(isolated, code + "tensorboardX.SummaryWriter('runs').close()")
 
 
+def test_the_guards_hold_on_a_kernel_without_landlock(monkeypatch, tmp_path):
+    *python, launch = sandboxes.command_for("grader.running.isolation.launcher")
+    without = "import errno, pyseccomp as s; calls = s.SyscallFilter(s.ALLOW); "
+    without += "calls.add_rule(s.ERRNO(errno.ENOSYS), 'landlock_create_ruleset'); calls.load(); "
+    monkeypatch.setattr(sandboxes, "command_for", lambda module: [*python, without + launch])
+    with starting_in(view_without([])) as start:
+        assert "NotAvailable" in attempt(start, "import py_landlock; py_landlock.get_abi_version()")
+        assert not attempt(start, "open('mine', 'w')")
+        for code, error in {
+            f"os.listdir({str(tmp_path)!r})": "FileNotFoundError",
+            f"os.listdir('/proc/1/root{tmp_path}')": "Error",
+            "open(os.__file__, 'a')": "Read-only",
+            "open('/proc/1/mem', 'r+b')": "Error",
+            "socket.socket()": "PermissionError",
+            "assert ctypes.CDLL(None).ptrace(0x4206, 1, 0, 0) == 0  # seize": "AssertionError",
+            "assert ctypes.CDLL(None).unshare(0x10020000) == 0  # to mount": "AssertionError",
+        }.items():
+            assert error in attempt(start, f"import ctypes, os, socket\n{code}")
+
+
 def test_without_isolation_grade_refuses_unless_told(course, grade, monkeypatch):
     unmountable = View(readable=[Path("/nowhere")], hidden=[])
     monkeypatch.setattr(sandboxes, "view_without", lambda private: unmountable)
     output = grade({"a/toy.ipynb": toy()}, exit_code=2)
     assert "cannot be isolated here (FileNotFoundError" in output
-    assert "--no-isolation" in output
+    assert "--server" in output and "--no-isolation" in output
     assert not (course / "submitted").exists()
     grade({"a/toy.ipynb": toy()}, "--no-isolation")
     assert grades(course)["a"]["auto_score"] == "7"
