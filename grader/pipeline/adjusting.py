@@ -96,6 +96,11 @@ class Adjuster:
         self._require(assignment, exercise)
         space = self._space
         current, recording = space.current_version(assignment)
+        if recording.notebooks:
+            raise SeqbookError(
+                f"{assignment} is a plain nbgrader assignment. Change its test in {current.folder} "
+                "to accept both answers, and run seqbook grade."
+            )
         kept = sorted(space.folder.versions(assignment).glob("[!.]*"), key=_date_of, reverse=True)
         others = {
             path: found

@@ -225,6 +225,8 @@ class Workspace:
 
     def prompts(self, name: str) -> dict[str, str]:
         """What each exercise and question asks, as Markdown."""
+        if name in self.plain.usable:
+            return self.plain.usable[name].prompts
         if name not in self._prompts:
             written = {each.name: each.prompt for each in self.recording(name).questions}
             self._prompts[name] = prompts_in(self.release_notebook(name)) | written

@@ -132,7 +132,7 @@ class Gradebook:
 
     def nbgraders_totals(self, name: str) -> dict[str, Totals]:
         """By student, as its own columns have them."""
-        score = "round(coalesce(manual_score, auto_score) + coalesce(extra_credit, 0), 4)"
+        score = "round(coalesce(manual_score, auto_score) + coalesce(extra_credit, 0), 6)"
         is_test = """NOT EXISTS (SELECT 1 FROM base_cell
             WHERE notebook_id = notebook.id AND name = cell.name AND type != 'GradeCell')"""
         penalty = """(SELECT total(late_submission_penalty) FROM submitted_notebook

@@ -17,6 +17,7 @@ from seqbook.digests import short_digest
 from seqbook.errors import SeqbookError
 from seqbook.running.notebooks import (
     Notebook,
+    Unreadable,
     is_litter,
     parse_notebook,
     read_notebook,
@@ -81,11 +82,17 @@ def load(folder: Folder, work: Submission) -> Notebook:
 def for_reader(folder: Folder, work: Submission) -> tuple[Notebook, dict[str, Picture]]:
     """With all its pictures by digest, whether pasted, plotted, inlined or in files."""
     notebook = parse_notebook(stored := (folder.root / work.notebook).read_bytes(), work.file)
+    held = stored_pictures(stored)
+    for name in [f"{part}.ipynb" for part in work.parts][1:]:  # they follow it, as if they were one
+        with contextlib.suppress(Unreadable):
+            other = parse_notebook(stored := (folder.root / work.files[name]).read_bytes(), name)
+            notebook.cells.extend(other.cells)
+            held += stored_pictures(stored)
     inlined = [found for cell in notebook.cells for found in _INLINED.findall(cell.source)]
     names, found = defaultdict(set), []
     for name, digest in (pair for cell in notebook.cells for pair in cell.attachments):
         names[digest].add(name)
-    for kind, text in (*stored_pictures(stored), *inlined):
+    for kind, text in (*held, *inlined):
         with contextlib.suppress(ValueError):
             found.append((kind, base64.b64decode(unquote(text))))
     for name, place in work.files.items():

@@ -36,6 +36,7 @@ class _Read(BaseModel):
     recording: Recording
     references: dict[str, str] = {}
     model_answers: dict[str, str] = {}
+    prompts: dict[str, str] = {}
 
 
 def plain_folders(source: Path) -> list[Path]:
@@ -59,7 +60,7 @@ class PlainAssignment(Assignment):
         self._digest = short_digest(ascii([self.name, used, self._digests]).encode())
         read = cache.cached(_Read, ("plain", self._digest), self._read)
         self.recording, self.references = read.recording, read.references
-        self.model_answers = read.model_answers
+        self.model_answers, self.prompts = read.model_answers, read.prompts
 
     @property
     def digest(self) -> str:
@@ -163,10 +164,12 @@ class PlainAssignment(Assignment):
                 reference = "\n\n".join(solved[n]["source"] for n in above)
                 if reference not in read.references.values():  # or likeness would count it twice
                     read.references[name] = reference
+                read.prompts[name] = self._prompt(cells, min(above, default=index))
+                read.model_answers[name] = self._model_answer(cell, reference)
                 stub = "\n\n".join(cells[n].source for n in above)
                 read.recording.exercises.append(self._exercise(name, points, stub))
             else:
-                prompt = self._prompt(cells, index)
+                read.prompts[name] = prompt = self._prompt(cells, index)
                 read.recording.questions.append(Question(name=name, points=points, prompt=prompt))
                 read.model_answers[name] = self._model_answer(cell, solved[index]["source"])
 
