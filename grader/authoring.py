@@ -1,20 +1,37 @@
 """What an assignment's `checks.py`, `mistakes.py` and `alternatives.py` are written with."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from seqbook.checks.recording import Form
 from seqbook.checks.values import Loaded
 
 if TYPE_CHECKING:
     import torch
 
-__all__ = ["Check", "Inputs", "Loaded", "Mistake", "Probe", "Random", "integers", "normal"]
+__all__ = [
+    "Check",
+    "Figure",
+    "Inputs",
+    "Loaded",
+    "Mistake",
+    "Probe",
+    "Random",
+    "Variable",
+    "integers",
+    "normal",
+]
 
 Inputs = dict[str, Any]
 Random = np.random.Generator
+
+_CHOICES = {
+    "ignore": ["order", "index", "case", "wording", "title", "axis labels", "legend"],
+    "require": ["column order", "index", "dtypes", "order", "limits", "legend"],
+}
 
 
 @dataclass(frozen=True)
@@ -34,13 +51,20 @@ class Probe:
     at_most: dict[str, float] = field(default_factory=dict)
     # Seeds the inputs, and names the probe in stored verdicts. By default, its number in the list.
     id: str = ""
+    ignore: list[str] = field(default_factory=list)
+    require: list[str] = field(default_factory=list)
+    sorted_by: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if not callable(self.inputs):
             raise TypeError("inputs is a function, which takes `random` and returns a dict")
         if callable(self.call) or callable(self.measure):
             raise TypeError("call and measure name functions of probes.py, in quotes")
-        _require_lists(may_change=self.may_change)
+        _require_lists(may_change=self.may_change, sorted_by=self.sorted_by)
+        for name, choices in _CHOICES.items():
+            _require_lists(**{name: getattr(self, name)})
+            if unknown := set(getattr(self, name)) - set(choices):
+                raise ValueError(f"{name} takes {', '.join(choices)}, and not {min(unknown)}")
 
 
 @dataclass(frozen=True)
@@ -50,11 +74,45 @@ class Check:
     forbids: list[str] = field(default_factory=list)
     # Processor time that one run of one probe may take.
     seconds: float = 10
+    secret: bool = False
+    form: Form = "function"
 
     def __post_init__(self) -> None:
         if isinstance(self.probes, Probe):
             raise TypeError("Check takes a list of probes, as in Check([Probe(...)])")
         _require_lists(returns=self.returns, forbids=self.forbids)
+
+
+def Variable(
+    *, secret: bool = False, rtol: float = 1e-6, atol: float = 1e-9, **rules: list[str]
+) -> Check:
+    """The answer is the value that the exercise's cell gives its name.
+
+    `rules` are a probe's `ignore`, `require` and `sorted_by`.
+    """
+    return Check([_as_it_is(rtol, atol, rules)], secret=secret, form="variable")
+
+
+def Figure(
+    probes: list[Probe] | None = None,
+    *,
+    secret: bool = False,
+    rtol: float = 1e-4,
+    **rules: list[str],
+) -> Check:
+    """The answer is the figure that the cell draws or, with `probes`, that its function does."""
+    alone = _as_it_is(rtol, 1e-12, rules)
+    if probes is None:
+        return Check([alone], ["figure"], secret=secret, form="figure")
+    check = Check(probes, ["figure"], secret=secret, form="plotter")
+    changes: dict[str, Any] = {"rtol": rtol, **rules}
+    return replace(check, probes=[replace(probe, **changes) for probe in probes])
+
+
+def _as_it_is(rtol: float, atol: float, rules: dict[str, Any]) -> Probe:
+    if unknown := rules.keys() - {*_CHOICES, "sorted_by"}:
+        raise TypeError(f"there is no option {min(unknown)}")
+    return Probe("", lambda random: {}, draws=1, rtol=rtol, atol=atol, **rules)
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,10 @@ from seqbook_cli.terminal import say
 
 def try_out(folder: Path, only: str | None, seeds: int, verbose: bool) -> int:
     assignment = _assignment_at(folder)
-    # These are slow to import, which a wrong path is spared.
-    from grader.assignments.recorder import record
+    # It is slow to import, which a wrong path is spared.
     from grader.assignments.trials import try_assignment
 
-    recording = record(assignment)
-    failures = try_assignment(assignment, recording, say, only=only, seeds=seeds, verbose=verbose)
+    failures = try_assignment(assignment, say, only=only, seeds=seeds, verbose=verbose)
     if failures:
         say(f"Answers that did not get the verdict that they should: {failures}")
         return 1

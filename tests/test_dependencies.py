@@ -44,13 +44,18 @@ def test_every_library_that_the_product_imports_is_declared():
     importers = importers_in(*(f"{folder}/**/*.py" for folder in PRODUCT))
     assert {"torch", "nbgrader", "typer", "transformers"} <= importers.keys()
     # `seqbook grade --scheduler` says how to get its extra.
-    assert undeclared(importers, [*PROJECT["dependencies"], *EXTRAS["cluster"]]) == {}
+    assert (
+        undeclared(importers, [*PROJECT["dependencies"], *EXTRAS["cluster"], *EXTRAS["pandas"]])
+        == {}
+    )
 
 
 def test_the_learners_wheel_declares_all_that_it_and_the_notebooks_import():
     notebooks = "book/*.py", "solutions/*/assignment.py", "solutions/*/probes.py"
     importers = importers_in("seqbook/**/*.py", "seqbook_cli/*.py", *notebooks)
-    assert undeclared(importers, SETTINGS["tool"]["seqbook"]["learner-wheel"]["dependencies"]) == {}
+    declared = SETTINGS["tool"]["seqbook"]["learner-wheel"]["dependencies"]
+    # Only an assignment that itself imports pandas makes the checks do so.
+    assert undeclared(importers, declared) == {"pandas": "seqbook/checks/tables.py"}
 
 
 def test_every_declared_library_has_a_tested_version():

@@ -13,25 +13,25 @@ from grader.assignments.data_files import hand_out_data
 from grader.assignments.hints import hand_out_hints
 from grader.assignments.recorder import record
 from grader.assignments.trials import try_assignment
-from seqbook.checks.recording import SUFFIX, Recording, read_recording
+from seqbook.checks.recording import SUFFIX, read_recording
+from seqbook.checks.secrecy import for_learners
 from seqbook.errors import SeqbookError
 from seqbook.files import write_atomically
 from tools import ROOT
 
 
-def generate(assignment: Assignment, again: bool) -> Recording:
+def generate(assignment: Assignment, again: bool) -> None:
     folder = ROOT / "exercises" / assignment.name
     path = folder / f"{assignment.name}{SUFFIX}"
     # The last bits of a result depend on the processor, so an unchanged source is left alone.
     last = read_recording(path) if path.is_file() else None
     if again or not last or last.source_digest != assignment.digest:
-        write_atomically(path, record(assignment).to_json())
+        write_atomically(path, for_learners(record(assignment)).to_json())
     write_atomically(
         folder / f"{assignment.name}.ipynb", nbformat.writes(assignment.release) + "\n"
     )
     hand_out_hints(assignment, folder)
     hand_out_data(assignment.data_files(), folder, last.data_digests if last else ())
-    return read_recording(path)
 
 
 def main() -> None:
@@ -47,13 +47,13 @@ def main() -> None:
         parser.error(f"solutions/ has no {', '.join(sorted(unknown))}")
     failures = 0
     for assignment in [assignments[name] for name in options.names or assignments]:
-        recording = generate(assignment, again=bool(options.names))
+        generate(assignment, again=bool(options.names))
         print(f"exercises/{assignment.name} is up to date")
         # Among several assignments, `--only` finds the one that has the exercise.
         wanted = len(options.names) == 1 or options.only in (None, *assignment.references)
         if options.try_answers and wanted:
             how = {"only": options.only, "seeds": options.seeds, "verbose": options.verbose}
-            failures += try_assignment(assignment, recording, print, **how)
+            failures += try_assignment(assignment, print, **how)
     if failures:
         sys.exit(f"{failures} answers did not get the verdict that they should.")
 

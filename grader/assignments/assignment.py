@@ -2,20 +2,25 @@
 
 import ast
 import contextlib
+import io
 import linecache
 import re
 import runpy
 import sys
 import tempfile
 import traceback
+import warnings
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import dropwhile, takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from grader.assignments.cells import Cell, cells_in
 from grader.assignments.data_files import DataFiles, contents, data_files, hand_out_data
 from grader.assignments.digests import checks_digest
+from seqbook.checks.figures import drawings
+from seqbook.checks.figures.kind import figure_behind, picture_of
 from seqbook.checks.frames import Namespace
 from seqbook.digests import short_digest
 from seqbook.errors import SeqbookError
@@ -102,13 +107,25 @@ class Assignment:
 
     @cached_property
     def checks(self) -> dict[str, "Check"]:
-        checks = self._table("checks.py", "CHECKS")
-        if unchecked := self.references.keys() - checks.keys():
-            raise SeqbookError(f"{self.folder / 'checks.py'} has no check for {min(unchecked)}.")
-        for name, check in checks.items():
-            if not hasattr(check, "probes"):
-                raise SeqbookError(f"{self.folder / 'checks.py'}: give {name} a Check([...]).")
-        return checks
+        return self._table("checks.py", "CHECKS")
+
+    def check_of(self, exercise: str) -> "Check":
+        if exercise not in self.checks:
+            raise SeqbookError(f"{self.folder / 'checks.py'} has no check for {exercise}.")
+        if not hasattr(self.checks[exercise], "probes"):
+            choices = "a Check([...]), a Variable() or a Figure()"
+            raise SeqbookError(f"{self.folder / 'checks.py'}: give {exercise} {choices}.")
+        return self.checks[exercise]
+
+    def is_called(self, exercise: str) -> bool:
+        return getattr(self.checks.get(exercise), "form", "") not in ("variable", "figure")
+
+    def cells_above(self, exercise: str) -> list[Cell]:
+        """The code that has run when the grader reaches it, beginning with all the set-up."""
+        cells = [c for c in cells_in(self.text("assignment.py"), True) if c.role != "question"]
+        above = takewhile(lambda cell: cell.name != exercise, cells)
+        setup = [cell for cell in cells if cell.role == "setup"]
+        return [*setup, *dropwhile(lambda cell: cell.role == "setup", above)]
 
     @cached_property
     def mistakes(self) -> dict[str, list["Mistake"]]:
@@ -147,18 +164,45 @@ class Assignment:
                         "EXERCISE__how_it_differs."
                     )
                 statement.name = exercise
-                found[exercise][variant] = "\n".join([*imports, "", ast.unparse(statement)])
+                cell = [statement] if self.is_called(exercise) else _as_cell(statement)
+                found[exercise][variant] = "\n".join([*imports, "", *map(ast.unparse, cell)])
         return found
 
-    def namespace_with(self, answer: str) -> Namespace:
-        """A fresh namespace in which the set-up cells and one answer cell have run."""
+    def namespace_with(self, answer: str, exercise: str = "") -> Namespace:
+        """A fresh namespace in which the set-up cells and one answer cell have run.
+
+        If `exercise` is a variable or a figure, so have all the cells above it.
+        """
+        if exercise and not self.is_called(exercise):
+            return self._after_cells(answer, exercise)
         namespace = dict(self._after_setup)
         _run(answer, namespace)
+        return namespace
+
+    def _after_cells(self, answer: str, exercise: str) -> Namespace:
+        namespace: Namespace = {"__name__": "__main__", "display": print}
+        draws = drawings.may_draw(self.text("assignment.py") + answer)
+        page = drawings.on_a_blank_page if draws else contextlib.nullcontext
+        with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
+            for cell in self.cells_above(exercise):
+                # An exercise's own fault is reported under its own name.
+                faults = [Exception] if cell.role == "exercise" else []
+                with page(), contextlib.suppress(*faults):
+                    _run(cell.source, namespace)
+            with page():
+                with contextlib.suppress(NotImplementedError):  # the blank
+                    _run(answer, namespace)
+                if self.check_of(exercise).form == "figure":
+                    figures, _ = drawings.figures_for(
+                        exercise, [], figure_behind(namespace.get(exercise))
+                    )
+                    namespace[exercise] = next((f for f in figures if picture_of(f).plots), None)
         return namespace
 
     @cached_property
     def _after_setup(self) -> Namespace:
         namespace: Namespace = {"__name__": "__main__"}
+        namespace["display"] = print  # which Jupyter provides
         for cell in self.setup_cells:
             _run(cell, namespace)
         return namespace
@@ -211,6 +255,14 @@ class Assignment:
         if unknown := table.keys() - self.references.keys():
             raise SeqbookError(f"{path} names {min(unknown)}, which is not an exercise.")
         return table
+
+
+def _as_cell(alternative: ast.FunctionDef | ast.ClassDef) -> list[ast.stmt]:
+    """Its body. What it returns at the end is the exercise's variable."""
+    *body, last = alternative.body
+    if isinstance(last, ast.Return) and last.value:
+        [last] = ast.parse(f"{alternative.name} = {ast.unparse(last.value)}").body
+    return [*body, last]
 
 
 def _run(source: str, namespace: Namespace) -> None:

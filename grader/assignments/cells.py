@@ -13,15 +13,16 @@ _MARKER_OR_TEXT = re.compile(
 )
 _NAMED = re.compile(r"""\b(exercise|question)"?\s*[=:]\s*["']([^"']+)""")
 _SETUP = re.compile(r"""\btags"?\s*[=:]\s*\[[^]]*["']setup["']""")
+_NOT_CODE = re.compile(r"\[(markdown|md|raw)\]")
 
 
 class Cell(NamedTuple):
-    role: Literal["setup", "exercise", "question"]
+    role: Literal["setup", "exercise", "question", "demo"]
     name: str
     source: str
 
 
-def cells_in(text: str) -> list[Cell]:
+def cells_in(text: str, with_demos: bool = False) -> list[Cell]:
     """Grading is spared Jupytext's import. A release makes sure that the two read alike."""
     markers = [found for found in _MARKER_OR_TEXT.finditer(text) if found["marker"]]
     cells = []
@@ -35,6 +36,8 @@ def cells_in(text: str) -> list[Cell]:
             )
         elif _SETUP.search(marker["marker"]):
             cells.append(Cell("setup", "", source))
+        elif with_demos and not _NOT_CODE.search(marker["marker"]):
+            cells.append(Cell("demo", "", source))
     return cells
 
 

@@ -1,6 +1,7 @@
 """A digest of what an assignment's code does, which no rewording of its text changes."""
 
 import ast
+import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
@@ -16,9 +17,11 @@ _TEXT = (ast.Constant, ast.JoinedStr, ast.FormattedValue, ast.Name, ast.Load, as
 @lru_cache(maxsize=64)
 def checks_digest(assignment: str, checks: str, probes: str, mistakes: str) -> str:
     """Takes the text of the four files."""
+    # A variable or a figure rests on all the code above it.
+    with_demos = bool(re.search(r"\b(Variable|Figure)\(", checks))
     cells = [
         (cell.role, cell.name, "" if cell.role == "question" else _meaning(cell.source))
-        for cell in cells_in(assignment)
+        for cell in cells_in(assignment, with_demos)
     ]
     tables = [_meaning(code, reworded=True) for code in (checks, mistakes)]
     return short_digest(ascii([cells, _meaning(probes), tables]).encode())

@@ -9,11 +9,17 @@ from grader.assignments.assignment import Assignment
 from grader.assignments.cells import names_bound
 from grader.assignments.data_files import HIDDEN
 from grader.assignments.hints import FILE as HINTS
+from seqbook.checks.figures.comparing import wanted_words, words
+from seqbook.checks.figures.plots import Picture
 from seqbook.checks.hints import read_hints
-from seqbook.checks.recording import Exercise, Recording
-from seqbook.checks.values import encode
+from seqbook.checks.kinds import kind_of
+from seqbook.checks.recording import Exercise, RecordedProbe, Recording
+from seqbook.checks.tables import Table, tied_columns
+from seqbook.checks.values import decode, encode
 
 _HEADING = re.compile(r"^#+ .*\((\d+(?:\.\d+)?) points?\b.*", re.MULTILINE)
+_SORTS = re.compile(r"sort|nlargest|nsmallest|reindex|order=")
+_ORDERS_BY_ITSELF = re.compile(r"\b(value_counts|unique|drop_duplicates|set)\(")
 
 
 def lint(assignment: Assignment, recording: Recording) -> list[str]:
@@ -22,6 +28,7 @@ def lint(assignment: Assignment, recording: Recording) -> list[str]:
     with assignment.among_its_data(), assignment.at_home(), assignment.locating_errors():
         for exercise in recording.exercises:
             found += _in_exercise(assignment, exercise)
+            found += _in_what_is_compared(assignment, recording, exercise)
     return [f"Warning: {assignment.name}: {warning}" for warning in found]
 
 
@@ -57,6 +64,8 @@ def _in_exercise(assignment: Assignment, exercise: Exercise) -> Iterator[str]:
     caught = {mistake for p in exercise.probes for case in p.cases for mistake in case.mistakes}
     for mistake in sorted(exercise.hints.keys() - caught):
         yield f"no probe of {name} tells the mistake {mistake} from the reference."
+    if secrets := [n for n in exercise.builds_on if assignment.check_of(n).secret]:
+        yield f"{name} builds on {secrets[0]}, so its expected answer may give that secret away."
     for probe in assignment.checks[name].probes:
         first, second = (encode(probe.inputs(np.random.default_rng(0))) for _ in range(2))
         if first != second:
@@ -64,3 +73,55 @@ def _in_exercise(assignment: Assignment, exercise: Exercise) -> Iterator[str]:
                 f'the probe "{probe.label}" of {name} draws from another generator than `random`, '
                 "so the same work may get another score in another run."
             )
+
+
+def _in_what_is_compared(
+    assignment: Assignment, recording: Recording, exercise: Exercise
+) -> list[str]:
+    """What the reference happens to do, and the exercise may not ask for, fails right answers."""
+    code, found = assignment.references[exercise.name], list[str]()
+    told = words("".join([*recording.text_cells, exercise.stub]))
+    for probe in exercise.probes:
+        for case in (case for case in probe.cases if case.expected):
+            assert case.expected is not None
+            for value in map(decode, case.expected.values.values()):
+                if isinstance(value, Picture):
+                    known = told + words(repr(case.inputs)) + words(_names_in_data(assignment))
+                    found += _in_figure(value, probe, code, told, known)
+                elif isinstance(kind_of(value), Table) or not exercise.is_called:
+                    found += _in_order(value, probe, code)
+    return [f"{exercise.name} {warning}" for warning in dict.fromkeys(found)]
+
+
+def _in_order(value: object, probe: RecordedProbe, code: str) -> Iterator[str]:
+    is_table = isinstance(kind_of(value), Table)
+    if "order" in [*probe.ignore, *probe.require] or probe.sorted_by:
+        return
+    if not _SORTS.search(code):
+        if (found := _ORDERS_BY_ITSELF.search(code)) and (is_table or isinstance(value, list)):
+            yield (
+                f'must come in the order that {found[1]} gives. Add ignore=["order"], or '
+                'require=["order"] if the exercise asks for it.'
+            )
+    elif is_table and (tied := tied_columns(value)):
+        yield (
+            "is sorted with ties, which right answers may break otherwise. Add "
+            f'sorted_by=["{tied[0]}"], or require=["order"] if the exercise says how to break them.'
+        )
+
+
+def _in_figure(
+    picture: Picture, probe: RecordedProbe, code: str, told: str, known: str
+) -> Iterator[str]:
+    marks = [mark for plot in picture.plots for mark in plot.readings[0]]
+    has_names = any(isinstance(m.rows[0][0], str) and "bars" in m.shape for m in marks)
+    if has_names and _SORTS.search(code) and "order" not in [*probe.ignore, *probe.require]:
+        yield 'sorts its bars, but any order passes. Add require=["order"] or ignore=["order"].'
+    for text, is_in_legend in wanted_words(picture, probe.rules):
+        if words(text) not in (known if is_in_legend else told):
+            yield f'must be labelled "{text}", which the notebook never says.'
+
+
+def _names_in_data(assignment: Assignment) -> str:
+    """A legend may list what a column holds."""
+    return "".join(c[: 10**6].decode(errors="replace") for c in assignment.data_files().values())

@@ -11,6 +11,7 @@ from nbformat import NotebookNode
 
 from grader.assignments.cells import cells_in, check_cell_name, names_bound
 from seqbook.errors import SeqbookError
+from seqbook.running.work import defines
 
 _METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
@@ -25,16 +26,19 @@ _REGION_MARKER = re.compile(r"(BEGIN|END) SOLUTION")
 
 def source_notebook(path: Path, assignment: str) -> NotebookNode:
     """The notebook with its solutions, and a check cell added after each exercise."""
-    cells = []
+    cells, pointless = [], []
     for number, cell in enumerate(jupytext.read(path, fmt="py:percent").cells):
         marks, cell.metadata = cell.metadata, NotebookNode()
         name = marks.get("exercise") or marks.get("question")
         if name and not (isinstance(marks.get("points"), int | float) and marks.points >= 0):
-            raise SeqbookError(f"{path}: give the cell of {name} its points, as in points=2.")
+            pointless.append(f"{path}: give the cell of {name} its points, as in points=2.")
+            continue
         if "exercise" in marks:
             check = nbformat.v4.new_code_cell(f'check("{assignment}", "{name}")')
             # JupyterLab's Run All carries on past a cell with this tag.
             check.metadata.tags = ["raises-exception"]
+            if not defines(cell.source, name):  # a variable's or a figure's blank raises at once
+                cell.metadata.tags = ["raises-exception"]
             cells.append(_marked(cell, name, solution=True))
             cells.append(_marked(check, check_cell_name(name), grade=True, points=marks.points))
         elif "question" in marks:
@@ -44,6 +48,8 @@ def source_notebook(path: Path, assignment: str) -> NotebookNode:
                 cell.metadata.tags = ["setup"]
             cell.id = f"cell-{number}"
             cells.append(cell)
+    if pointless:
+        raise SeqbookError("\n".join(pointless))
     if len({cell.id for cell in cells}) < len(cells):
         raise SeqbookError(f"{path}: two exercises or questions have the same name.")
     metadata = _METADATA | {"seqbook": {"assignment": assignment}}
@@ -69,32 +75,44 @@ def release_notebook(source: NotebookNode) -> NotebookNode:
     return notebook
 
 
-def validate(path: Path, text: str) -> None:
+def blank_of(source: NotebookNode, cell: NotebookNode) -> str:
+    """The text of one cell as students get it."""
+    alone = nbformat.v4.new_notebook(cells=[cell], metadata=source.metadata)
+    return release_notebook(alone).cells[0].source
+
+
+def validate(path: Path, text: str) -> dict[str, str]:
     """Refuses cells that would break the notebook or give an answer away.
 
+    What is wrong within an exercise is returned under its name, so that the others can be tried.
     It runs only for a new release, so a course that is under way never meets a new rule.
     """
     if not text.strip():
         raise SeqbookError(f"{path} is empty.")
-    for number, line in enumerate(text.split("\n"), start=1):
-        if _MEANT_AS_MARKER.match(line) and not _is_marker(line):
-            raise SeqbookError(
-                f"{path}, line {number}: this marker cannot be read.\n    {line.strip()}\n"
-                "Write it as one of these, with only letters, digits and _ in NAME:\n"
-                '    # %% exercise="NAME" points=2\n'
-                '    # %% [markdown] question="NAME" points=3'
-            )
-    cells = source_notebook(path, path.parent.name).cells
+    if unreadable := [
+        f"{path}, line {number}: this marker cannot be read.\n    {line.strip()}\n"
+        for number, line in enumerate(text.split("\n"), start=1)
+        if _MEANT_AS_MARKER.match(line) and not _is_marker(line)
+    ]:
+        raise SeqbookError(
+            f"{''.join(unreadable)}"
+            "Write it as one of these, with only letters, digits and _ in NAME:\n"
+            '    # %% exercise="NAME" points=2\n'
+            '    # %% [markdown] question="NAME" points=3'
+        )
+    cells, problems = source_notebook(path, path.parent.name).cells, {}
     for cell in cells:
         line_in_cell = 1
         try:
-            problem = _unpaired_regions(cell) or _undefined_exercise(cell)
+            problem = _unpaired_regions(cell)
+            if cell.cell_type == "code":  # a syntax error should meet the author, not the grader
+                names_bound(cell.source)
         except SyntaxError as error:
             problem, line_in_cell = f"SyntaxError: {error.msg}", error.lineno or 1
         if problem:
-            before, found, _ = text.partition(cell.source)  # not found if jupytext rewrote it
-            number = before.count("\n") + line_in_cell
-            raise SeqbookError(f"{path}{f', line {number}' if found else ''}: {problem}")
+            problems[cell.id] = f"{place_of(path, text, cell.source, line_in_cell)}: {problem}"
+    if problems.keys() - {c.id for c in cells if c.cell_type == "code" and _is_answer(c)}:
+        raise SeqbookError("\n".join(problems.values()))
     run = [
         c
         for c in cells
@@ -106,6 +124,13 @@ def validate(path: Path, text: str) -> None:
             f"{path}: an exercise or set-up cell reads differently as a script and as a notebook. "
             "Keep magics, and comments that look like them or like a cell marker, out of it."
         )
+    return problems
+
+
+def place_of(path: Path, text: str, cell: str, line_in_cell: int = 1) -> str:
+    before, found, _ = text.partition(cell)  # not found if jupytext rewrote it
+    number = before.count("\n") + line_in_cell
+    return f"{path}, line {number}" if found else str(path)
 
 
 def _is_marker(line: str) -> bool:
@@ -124,13 +149,4 @@ def _unpaired_regions(cell: NotebookNode) -> str:
         return 'a solution stands outside an exercise. Put # %% exercise="NAME" points=2 above it.'
     if markers != ["BEGIN", "END"] * (len(markers) // 2):
         return f"in {cell.id}, pair each ### BEGIN SOLUTION with an ### END SOLUTION."
-    return ""
-
-
-def _undefined_exercise(cell: NotebookNode) -> str:
-    """Reads every code cell, since a syntax error should meet the author and not the grader."""
-    if cell.cell_type != "code":
-        return ""
-    if cell.id not in names_bound(cell.source) and _is_answer(cell):
-        return f"the cell of {cell.id} must define a function or class of that name."
     return ""

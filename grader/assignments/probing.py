@@ -12,7 +12,7 @@ from seqbook.checks.forms import describe
 from seqbook.checks.frames import Namespace
 from seqbook.checks.observe import load_probes, observe
 from seqbook.checks.recording import Call, Case, Exercise, Observation, Raised, RecordedProbe
-from seqbook.checks.values import encode
+from seqbook.checks.values import decode, encode
 from seqbook.checks.verdict import agree, measured
 from seqbook.errors import SeqbookError
 
@@ -23,6 +23,10 @@ def with_hidden_probes(assignment: Assignment, exercise: Exercise, secret: str) 
     A scored probe runs only in its hidden form, so that an answer is trained once.
     """
     visible = [probe for probe in exercise.probes if not probe.scored]
+    if any(case.expected is None for probe in visible for case in probe.cases):
+        raise SeqbookError(f"The learners' copy of {exercise.name} lacks its secret answer.")
+    if not exercise.is_called:  # it has no inputs
+        return exercise
     with assignment.among_its_data(), assignment.locating_errors():
         hidden = record_probes(assignment, exercise, secret)
     return exercise.model_copy(update={"probes": visible + hidden})
@@ -30,14 +34,19 @@ def with_hidden_probes(assignment: Assignment, exercise: Exercise, secret: str) 
 
 def record_probes(assignment: Assignment, exercise: Exercise, secret: str) -> list[RecordedProbe]:
     probes = load_probes(assignment.text("probes.py"))
-    reference = assignment.namespace_with(assignment.references[exercise.name])
+    with assignment.locating_errors(
+        "" if exercise.is_called else f"the cells up to {exercise.name}"
+    ):
+        reference = assignment.namespace_with(assignment.references[exercise.name], exercise.name)
     mistakes = {}
     for name in exercise.hints:
         with assignment.locating_errors(f"the mistake {name} of {exercise.name}"):
-            mistakes[name] = assignment.namespace_with(assignment.mistaken(exercise.name, name))
+            mistakes[name] = assignment.namespace_with(
+                assignment.mistaken(exercise.name, name), exercise.name
+            )
     place = f"{assignment.name}/{exercise.name}"
     listed = sorted(
-        assignment.checks[exercise.name].probes, key=lambda p: bool(p.at_least | p.at_most)
+        assignment.check_of(exercise.name).probes, key=lambda p: bool(p.at_least | p.at_most)
     )
     with assignment.at_home():
         recorded = [_draw(probe, str(n), place, secret) for n, probe in enumerate(listed, start=1)]
@@ -50,12 +59,25 @@ def record_probes(assignment: Assignment, exercise: Exercise, secret: str) -> li
         for case in [] if probe.scored else probe.cases:
             case.expected = _observation(exercise, probe, case, reference, probes)
             _require_clean(case.expected, exercise.call_for(probe, case), place, probe.label)
+            _require_columns(probe, case.expected, place)
             for name, namespace in mistakes.items():
                 seen = _observation(exercise, probe, case, namespace, probes)
                 if seen.raised:  # without its lines, which would be the solution's
                     seen.raised = Raised(kind=seen.raised.kind, message=seen.raised.message)
                 if not agree(probe, case.expected, seen):
                     case.mistakes[name] = seen
+    if not exercise.is_called:
+        again = assignment.namespace_with(assignment.references[exercise.name], exercise.name)
+        [(probe, case)] = [(probe, case) for probe in recorded for case in probe.cases]
+        if not agree(
+            probe,
+            _observation(exercise, probe, case, again, probes),
+            case.expected or Observation(),
+        ):
+            raise SeqbookError(
+                f"{place}: the reference solution gives another answer each time. Seed what it "
+                "draws, and say so in the exercise."
+            )
     return recorded
 
 
@@ -85,22 +107,51 @@ def _observation(
     exercise: Exercise, probe: RecordedProbe, case: Case, answer: Namespace, probes: Namespace
 ) -> Observation:
     seen = measured(observe(exercise.call_for(probe, case), answer, probes), probe, case, probes)
-    seen.printed = ""
+    seen.printed, seen.others = "", []
     return seen
 
 
 def _require_clean(reference: Observation, call: Call, place: str, label: str) -> None:
+    shapes = {
+        mark.shape
+        for data in reference.values.values()
+        if isinstance(data, dict) and "figure" in data
+        for plot in decode(data).plots
+        for mark in plot.readings[0]
+    }
     if reference.raised:
         problem = _what_raised(reference.raised, call)
     elif reference.forbidden_call:
         problem = f"calls {reference.forbidden_call}, which the exercise forbids"
     elif reference.changed_inputs:
         problem = f"changes {reference.changed_inputs[0]}, which is not in the probe's may_change"
+    elif call.form in ("figure", "plotter") and not shapes:
+        problem = "draws no figure with data"
+    elif "other" in shapes:
+        problem = (
+            "draws a kind of plot that cannot be compared; docs/answers.md lists those that can"
+        )
+    elif call.form == "variable" and (
+        reference.is_absent or "{'opaque':" in repr(reference.values)
+    ):
+        held = describe(decode(reference.values.get(call.answer)))
+        problem = (
+            f"leaves {held} in {call.answer}, which is not plain data or is too large to compare"
+        )
     elif not reference.values or "{'opaque':" in repr(reference.values):
         problem = "gives no plain data to compare; give the probe a `call` that extracts some"
     else:
         return
-    raise SeqbookError(f"{place}, on {label}: the reference solution {problem}")
+    raise SeqbookError(
+        f"{place}{f', on {label}' if label else ''}: the reference solution {problem}"
+    )
+
+
+def _require_columns(probe: RecordedProbe, reference: Observation, place: str) -> None:
+    for value in map(decode, reference.values.values() if probe.sorted_by else []):
+        names = {*value.columns, *value.index.names} if hasattr(value, "columns") else None
+        if names and (unknown := set(probe.sorted_by) - names):
+            raise SeqbookError(f"{place}: sorted_by names {min(unknown)}, which is no column.")
 
 
 def _what_raised(raised: Raised, call: Call) -> str:

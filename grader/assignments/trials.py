@@ -1,5 +1,6 @@
 """Judges an assignment's own answers: the reference, the blank, mistakes and alternatives."""
 
+import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -8,7 +9,8 @@ from grader.assignments.lint import lint
 from grader.assignments.probing import with_hidden_probes
 from seqbook.checks.notebook import judge_here
 from seqbook.checks.observe import load_probes
-from seqbook.checks.recording import Exercise, Recording
+from seqbook.checks.recording import Exercise
+from seqbook.checks.secrecy import without_answers
 from seqbook.checks.verdict import Verdict
 from seqbook.errors import SeqbookError
 
@@ -26,12 +28,16 @@ class Trial:
         part = f"the {self.label} of {exercise.name}"
         with assignment.among_its_data(), assignment.locating_errors(part):
             probes = load_probes(assignment.text("probes.py"))
-            return judge_here(exercise, assignment.namespace_with(self.source), probes)
+            return judge_here(
+                exercise, assignment.namespace_with(self.source, exercise.name), probes
+            )
 
-    def problem(self, verdict: Verdict) -> str:
+    def problem(self, verdict: Verdict, exercise: Exercise) -> str:
         """What is wrong with the verdict, if anything."""
         if (verdict.status, verdict.mistake) == (self.status, self.mistake):
             return ""
+        if self.status == "not-started" and verdict.status == "failed" and not exercise.is_called:
+            return ""  # its given lines may set the variable, or begin the figure
         if self.status == "passed":
             return "A right answer should pass."
         if not self.mistake:
@@ -52,40 +58,67 @@ def trials(assignment: Assignment, exercise: Exercise) -> Iterator[Trial]:
 
 def try_assignment(
     assignment: Assignment,
-    recording: Recording,
     say: Callable[[str], None],
     *,
     only: str | None,
     seeds: int,
     verbose: bool,
 ) -> int:
-    """Judges as the notebook does, then as `seeds` courses would. Returns how many went wrong."""
-    exercises = [exercise for exercise in recording.exercises if only in (None, exercise.name)]
-    if only is not None and not exercises:
-        names = ", ".join(assignment.references)
-        raise SeqbookError(f"{assignment.name} has no exercise {only}: {names}.")
-    with assignment.among_its_data(), assignment.locating_errors():
-        failures = sum(_try_exercise(assignment, e, say, seeds, verbose) for e in exercises)
+    """Judges as the notebook does, then as `seeds` courses would. Returns how many went wrong.
+
+    An error stops only its own exercise, and all of them are raised together at the end.
+    """
+    from grader.assignments.recorder import record_some  # grading is spared its slow imports
+
+    names = [name for name in assignment.references if only in (None, name)]
+    if only is not None and not names:
+        listed = ", ".join(assignment.references)
+        raise SeqbookError(f"{assignment.name} has no exercise {only}: {listed}.")
+    (recording, errors), failures = record_some(assignment, names), 0
+    with assignment.among_its_data():
+        for exercise in recording.exercises:
+            with _noting(errors), assignment.locating_errors():
+                failures += _try_exercise(assignment, exercise, say, seeds, verbose, errors)
     if recording.data_digests:
         say(f"Students also get: {', '.join(recording.data_digests)}")
-    for warning in lint(assignment, recording):
-        say(warning)
+    with _noting(errors):
+        for warning in lint(assignment, recording):
+            say(warning)
+    if errors:
+        raise SeqbookError("\n\n".join(dict.fromkeys(errors)))
     return failures
 
 
+@contextlib.contextmanager
+def _noting(errors: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except SeqbookError as error:
+        errors.append(str(error))
+
+
 def _try_exercise(
-    assignment: Assignment, visible: Exercise, say: Callable[[str], None], seeds: int, verbose: bool
+    assignment: Assignment,
+    visible: Exercise,
+    say: Callable[[str], None],
+    seeds: int,
+    verbose: bool,
+    errors: list[str],
 ) -> int:
-    rounds = {"visible": visible}
+    rounds, seeds = {"visible": visible}, seeds * visible.is_called
     rounds |= {f"seed {n}": with_hidden_probes(assignment, visible, str(n)) for n in range(seeds)}
     failures = 0
     for label, exercise in rounds.items():
         for trial in trials(assignment, exercise):
             if label != "visible" and trial.status != "passed":
                 continue
-            verdict = trial.judge(assignment, exercise)
+            try:
+                verdict = trial.judge(assignment, exercise)
+            except SeqbookError as error:
+                errors.append(str(error))
+                continue
             heading = f"{exercise.name}, {trial.label}, {label}"
-            if problem := trial.problem(verdict):
+            if problem := trial.problem(verdict, exercise):
                 failures += 1
                 say(f"WRONG {heading}: {problem}\n{verdict.report(exercise)}\n")
             elif verbose and label == "visible":
@@ -94,6 +127,15 @@ def _try_exercise(
                 say(f"ok    {heading} {verdict.summary_text(exercise)}")
             elif label == "visible":
                 say(f"ok    {heading}")
+    if visible.secret:
+        forms = dict.fromkeys(
+            form.render()
+            for probe in without_answers(visible).probes
+            for case in probe.cases
+            for form in case.forms.values()
+        )
+        known = ", ".join(forms) or "its inputs"
+        say(f"      {visible.name} is secret. Students' checks know only: {known}")
     if seeds:
         secrets = "1 secret" if seeds == 1 else f"{seeds} secrets"
         say(f"      {visible.name}: tried the right answers under {secrets}")

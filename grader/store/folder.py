@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from grader.assignments.assignment import Assignment, assignments_in
 from grader.assignments.plain.assignment import plain_folders
-from seqbook.checks.recording import SUFFIX, Recording, read_recording
+from seqbook.checks.recording import ANSWERS, SUFFIX, Recording, read_recording
 from seqbook.errors import SeqbookError
 from seqbook.files import write_atomically
 
@@ -20,6 +20,7 @@ FORMAT = 2
 NBGRADERS = 0
 COURSE_ID = "seqbook"
 _OUR_OWN = (
+    ANSWERS,
     "autograded",
     "backups",
     "exports",
@@ -131,7 +132,12 @@ class Folder:
         return assignments_in(self.solutions)
 
     def recording(self, assignment: str) -> Recording:
-        return read_recording(self.root / "source" / assignment / f"{assignment}{SUFFIX}")
+        """With the secret answers, which `source/` lacks because nbgrader hands out all of it."""
+        public = read_recording(self.root / "source" / assignment / f"{assignment}{SUFFIX}")
+        return read_recording(self.answers(assignment)) if public.has_secrets else public
+
+    def answers(self, assignment: str) -> Path:
+        return self.root / ANSWERS / f"{assignment}{SUFFIX}"
 
     def versions(self, assignment: str) -> Path:
         """Holds `DIGEST/NAME/` for each set of checks that has been released."""

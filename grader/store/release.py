@@ -18,6 +18,7 @@ from grader.store.gradebook import Gradebook
 from grader.store.state import Released
 from grader.students import deadlines, policy
 from seqbook.checks.recording import SUFFIX, Recording, read_recording
+from seqbook.checks.secrecy import for_learners
 from seqbook.content import CONTENT
 from seqbook.digests import short_digest
 from seqbook.errors import SeqbookError
@@ -83,6 +84,8 @@ def release_changed(
         places = [folder.root / stage / name for stage in ("source", "release")]
         files = [place / f"{name}{ending}" for place in places for ending in (".ipynb", SUFFIX)]
         is_whole = name in registered and all(map(_is_whole, files))
+        if is_whole and b'"secret":true' in files[1].read_bytes():
+            is_whole = _is_whole(folder.answers(name))
         if not (is_whole and before.solutions_digest == assignment.digest):
             gradebook.set_state(
                 state.released(name), _release(folder, gradebook, assignment, before, say)
@@ -157,9 +160,14 @@ def _release(
     ):
         kept = folder.keep_in_history(source)
         say(f"{source} was edited by hand and is now replaced. The edited one is {kept}")
+    if recording.has_secrets:
+        write_atomically(folder.answers(name), recording.to_json())
+    else:
+        folder.answers(name).unlink(missing_ok=True)
+    public = for_learners(recording).to_json()
     for stage, text in texts.items():
         write_atomically(folder.root / stage / name / source.name, text)
-        write_atomically(folder.root / stage / name / f"{name}{SUFFIX}", recording.to_json())
+        write_atomically(folder.root / stage / name / f"{name}{SUFFIX}", public)
     return before.model_copy(
         update={"solutions_digest": assignment.digest, "notebook_digest": digest}
     )

@@ -1,49 +1,32 @@
 """Finds the first difference between two values: in type, then shape, then content."""
 
-import math
-from dataclasses import dataclass
+import datetime
 from typing import Any
 
 from seqbook.checks.forms import form_of
 from seqbook.checks.kinds import kind_of
+from seqbook.checks.rules import Difference, Opaque, Rules, is_rounded, unmatched
+from seqbook.checks.tables import Table
 from seqbook.messages import Message, message
 
 
-@dataclass(frozen=True)
-class Difference:
-    summary: Message
-    expected: Any
-    got: Any
-
-
-@dataclass(frozen=True)
-class Comparison:
-    rtol: float
-    atol: float
-
+class Comparison(Rules):
     def difference(self, name: str, expected: Any, got: Any) -> Difference | None:
         if getattr(got, "shape", None) == () and isinstance(expected, int | float):
             got = got.item()
-        summary: Message | None = None
+        found: Difference | Message | None = None
         if _family(expected) != _family(got):
-            fault = "no_return" if got is None and name == "result" else "wrong_type"
-            summary = message(
-                f"checks.{fault}", name=name, expected=form_of(expected), got=form_of(got)
-            )
+            found = _wrong_type(name, expected, got)
         elif isinstance(expected, list | tuple | dict):
             return self._in_container(name, expected, got)
         elif kind := kind_of(expected):
-            summary = kind.compare(name, expected, got, self.rtol, self.atol)
+            found = kind.compare(name, expected, got, self)
         elif isinstance(expected, bool) and expected != got:
-            summary = message("checks.wrong_type", name=name, expected=str(expected), got=str(got))
-        elif not self._equal(expected, got):
-            summary = message("checks.wrong_value", name=name)
-        return Difference(summary, expected, got) if summary else None
-
-    def _equal(self, expected: Any, got: Any) -> bool:
-        if isinstance(expected, float) and abs(got) < 1e300:
-            return math.isclose(expected, got, rel_tol=self.rtol, abs_tol=self.atol)
-        return bool(expected == got or (expected != expected and got != got))
+            found = message("checks.wrong_type", name=name, expected=str(expected), got=str(got))
+        elif not self.same(expected, got):
+            fault = "rounded" if is_rounded(expected, got) else "wrong_value"
+            found = message(f"checks.{fault}", name=name)
+        return Difference(found, expected, got) if isinstance(found, Message) else found
 
     def _in_container(self, name: str, expected: Any, got: Any) -> Difference | None:
         if isinstance(expected, dict) and expected.keys() != got.keys():
@@ -53,15 +36,30 @@ class Comparison:
                 "checks.wrong_length", name=name, expected=len(expected), got=len(got)
             )
             return Difference(summary, expected, got)
+        if "order" in self.ignore and not isinstance(expected, dict):
+            missing, _ = unmatched(expected, got, lambda *pair: not self.difference(name, *pair))
+            summary = message("checks.wrong_items", name=name, wrong=len(missing), size=len(got))
+            return Difference(summary, expected, got) if missing else None
         for key in expected if isinstance(expected, dict) else range(len(expected)):
             if found := self.difference(f"{name}[{key!r}]", expected[key], got[key]):
                 # One number out of a list says little without its neighbours.
-                return (
-                    found if kind_of(found.expected) else Difference(found.summary, expected, got)
-                )
+                is_whole = kind_of(found.expected) or found.expected is found.got
+                return found if is_whole else Difference(found.summary, expected, got)
         return None
 
 
+def _wrong_type(name: str, expected: Any, got: Any) -> Difference | Message:
+    forms: dict[str, Any] = {"name": name, "expected": form_of(expected), "got": form_of(got)}
+    if got is None and name == "result":
+        return message("checks.no_return", **forms)
+    if got is None and isinstance(kind_of(expected), Table):
+        return Difference(message("checks.none_for_table", **forms))
+    if isinstance(got, Opaque) and got.type_name in ("method", "builtin_function_or_method"):
+        return Difference(message("checks.not_called", **forms))
+    return message("checks.wrong_type", **forms)
+
+
 def _family(value: Any) -> type:
-    """Lists pass for tuples and integers for floats; nothing else passes for another type."""
-    return {tuple: list, int: float}.get(type(value), type(value))
+    """Lists pass for tuples, integers for floats and a date for its midnight. Nothing else does."""
+    families = {tuple: list, int: float, datetime.date: datetime.datetime}
+    return families.get(type(value), type(value))

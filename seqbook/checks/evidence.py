@@ -3,10 +3,10 @@
 from itertools import islice
 from typing import Any
 
-from seqbook.checks.compare import Difference
 from seqbook.checks.forms import checked_form, wrong_count
-from seqbook.checks.kinds import WIDTH, Opaque, kind_of
+from seqbook.checks.kinds import kind_of
 from seqbook.checks.recording import Case, Raised, RecordedProbe
+from seqbook.checks.rules import WIDTH, Difference, Opaque
 from seqbook.checks.text import plain_text
 from seqbook.checks.values import decode, is_loaded
 from seqbook.messages import Message, message, verbatim
@@ -33,9 +33,12 @@ def probe_and_inputs(probe: RecordedProbe, case: Case) -> Message:
 
 
 def expected_and_got(difference: Difference) -> Message:
-    if isinstance(difference.expected, bool):
+    expected, got = difference.expected, difference.got
+    if isinstance(expected, bool) or expected is got is None:
         return difference.summary
-    sides = {"expected": show(difference.expected), "got": show(difference.got)}
+    sides = {"expected": show(expected), "got": show(got)}
+    if isinstance(expected, float) and isinstance(got, float) and show(expected) == show(got):
+        sides = {"expected": f"{expected:.12g}", "got": f"{got:.12g}"}
     return message("checks.expected_and_got", difference=difference.summary, **sides)
 
 

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from seqbook.checks.kinds import Opaque, kind_of
+from seqbook.checks.kinds import kind_of
+from seqbook.checks.rules import Opaque
 from seqbook.checks.text import plain_text
 from seqbook.messages import Message, catalogue, message
 

@@ -1,25 +1,20 @@
 """The kinds of value that a check knows beyond Python's own. To add one, list it in `KINDS`."""
 
 import base64
+import datetime
 import math
 import sys
-from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
 
+from seqbook.checks.figures.kind import Figure
+from seqbook.checks.rules import WIDTH, Difference, Opaque, Rules
+from seqbook.checks.tables import Series, Table
 from seqbook.messages import Message, message
 
-WIDTH = 76
 _MOST_ELEMENTS = 4_000_000
 _ELEMENTS = {"b": "booleans", "i": "integers", "u": "integers", "f": "floats"}
-
-
-@dataclass(frozen=True)
-class Opaque:
-    """Stands for something that is not plain data, such as a generator or a layer."""
-
-    type_name: str
 
 
 class Kind(Protocol):
@@ -42,9 +37,9 @@ class Kind(Protocol):
         """Its form, under an id that starts with `checks.form_`."""
 
     def compare(
-        self, name: str, expected: Any, got: Any, rtol: float, atol: float
-    ) -> Message | None:
-        """How two values of this kind differ, if they do."""
+        self, name: str, expected: Any, got: Any, rules: Rules
+    ) -> Difference | Message | None:
+        """How two values of this kind differ. With a bare message, both are shown whole."""
 
     def show(self, value: Any) -> str:
         """As a learner might type it."""
@@ -61,7 +56,7 @@ class Array:
             return Opaque(f"{type(value).__name__}{list(value.shape)}")
         array = self._as_array(value)
         if array.dtype.kind not in _ELEMENTS:
-            return array.tolist()
+            return list(array) if array.dtype.kind in "Mm" and array.ndim else array.tolist()
         data, shape = base64.b64encode(array.tobytes()).decode(), " ".join(map(str, array.shape))
         return {self.tag: data, "dtype": array.dtype.str, "shape": shape}
 
@@ -74,10 +69,9 @@ class Array:
     def describe(self, value: Any) -> Message:
         return message(f"checks.form_{self.tag}", shape=str(list(value.shape)))
 
-    def compare(
-        self, name: str, expected: Any, got: Any, rtol: float, atol: float
-    ) -> Message | None:
+    def compare(self, name: str, expected: Any, got: Any, rules: Rules) -> Message | None:
         expected, got = np.asarray(expected), np.asarray(got)
+        rtol, atol = rules.rtol, rules.atol
         wanted, held = (message(f"checks.{_ELEMENTS[a.dtype.kind]}") for a in (expected, got))
         if wanted != held:
             dtype = str(got.dtype)
@@ -87,6 +81,8 @@ class Array:
         if expected.shape != got.shape:
             ours, theirs = str(list(expected.shape)), str(list(got.shape))
             return message("checks.wrong_shape", name=name, expected=ours, got=theirs)
+        if "order" in rules.ignore and expected.ndim == 1:
+            expected, got = np.sort(expected), np.sort(got)
         inexact = expected.dtype.kind == "f"
         wrong = (
             ~np.isclose(got, expected, rtol, atol, equal_nan=True) if inexact else got != expected
@@ -145,8 +141,56 @@ class KerasTensor(Array):
         return value.numpy()
 
 
-KINDS: list[Kind] = [Array(), Tensor(), KerasTensor()]
+class Moment:
+    """A date, with or without its time, whether Python's, NumPy's or pandas's."""
+
+    tag = "moment"
+
+    def holds(self, value: object) -> bool:
+        return isinstance(value, datetime.date)
+
+    def encode(self, value: Any) -> Any:
+        return {self.tag: value.isoformat()}
+
+    def decode(self, parts: dict[str, Any]) -> Any:
+        form = datetime.datetime if "T" in parts[self.tag] else datetime.date
+        return form.fromisoformat(parts[self.tag])
+
+    def describe(self, value: Any) -> Message:
+        return message(f"checks.form_{self.tag}")
+
+    def compare(self, name: str, expected: Any, got: Any, rules: Rules) -> Message | None:
+        is_same = expected == got or self.show(expected) == self.show(got)
+        return None if is_same else message("checks.wrong_value", name=name)
+
+    def show(self, value: Any) -> str:
+        return str(value).removesuffix(" 00:00:00")
+
+
+class Duration(Moment):
+    tag = "duration"
+
+    def holds(self, value: object) -> bool:
+        return isinstance(value, datetime.timedelta)
+
+    def encode(self, value: Any) -> Any:
+        return {self.tag: value.total_seconds()}
+
+    def decode(self, parts: dict[str, Any]) -> Any:
+        return datetime.timedelta(seconds=min(max(parts[self.tag], -1e13), 1e13))
+
+    def show(self, value: Any) -> str:
+        return str(value)
+
+
+KINDS: list[Kind] = [
+    *(Array(), Tensor(), KerasTensor(), Table(), Series()),
+    *(Moment(), Duration(), Figure()),
+]
+_PYTHONS_OWN = {type(None), bool, int, float, str, list, tuple, set, dict}
 
 
 def kind_of(value: object) -> Kind | None:
+    if type(value) in _PYTHONS_OWN:
+        return None
     return next((kind for kind in KINDS if kind.holds(value)), None)

@@ -6,12 +6,16 @@ import inspect
 import io
 import random
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import islice
 from types import FrameType
 from typing import Any
 
 import numpy as np
 
+from seqbook.checks.figures import drawings
+from seqbook.checks.figures.kind import figure_behind, picture_of
+from seqbook.checks.figures.plots import Picture
 from seqbook.checks.forbidden import watching
 from seqbook.checks.forms import WrongForm, form_of, unpack
 from seqbook.checks.frames import Namespace, is_learners, leftover_raise, own_lines
@@ -19,6 +23,8 @@ from seqbook.checks.recording import Call, Observation, Raised
 from seqbook.checks.text import MOST_CHARACTERS, plain_text
 from seqbook.checks.text import without_control_codes as without_control_codes
 from seqbook.checks.values import Loaded, decode, encode, is_loaded
+
+_MOST_FIGURES = 8
 
 
 @functools.cache
@@ -44,6 +50,8 @@ def observe(
 
     `loaded` holds the values of the inputs that have been loaded already.
     """
+    if call.form in ("variable", "figure"):
+        return _left_behind(call, learner)
     inputs = {
         name: loaded[name] if loaded and name in loaded else resolve(data, probes)
         for name, data in call.inputs.items()
@@ -57,12 +65,16 @@ def observe(
         with (
             contextlib.redirect_stdout(output),
             contextlib.redirect_stderr(output),
+            drawings.on_a_blank_page() if call.form == "plotter" else contextlib.nullcontext(),
             watching(call.forbids, answer.owns, probes, forbidden),
         ):
             if call.function:
                 values = probes[call.function](answer.named(call.answer), **inputs)
             else:
                 values = unpack(answer.named(call.answer)(*inputs.values()), *call.returns)
+            if call.form == "plotter":
+                drawn = _pictures([*values.values()], *drawings.figures_for(call.answer, [])[0])
+                values = {"figure": drawn[0] if drawn else Picture(title="", plots=[])}
         seen.values = {name: encode(value) for name, value in values.items()}
         seen.changed_inputs = _changed_inputs(call, inputs)
     except (Exception, SystemExit) as error:
@@ -73,6 +85,31 @@ def observe(
             seen.leftover = leftover_raise(error, call.stub)
     seen.forbidden_call, seen.printed = "".join(forbidden), plain_text(printed.getvalue())
     return seen
+
+
+def _left_behind(call: Call, learner: Namespace) -> Observation:
+    """A variable, or a figure that a cell has drawn. No code of the learner's is called."""
+    if call.form == "variable":
+        if learner.get(call.answer, ...) is ...:
+            return Observation(is_absent=True)
+        try:
+            return Observation(values={call.answer: encode(learner[call.answer])})
+        except Exception as error:  # such as a list that holds itself
+            return Observation(raised=describe_error(error, {}))
+    meant, others = drawings.figures_for(
+        call.answer, call.foreign_cells, figure_behind(learner.get(call.answer))
+    )
+    likely = [*map(encode, _pictures(*meant))]
+    return Observation(
+        values={"figure": likely[0]} if likely else {},
+        is_absent=not likely,
+        others=[*likely[1:], *map(encode, _pictures(*others))],
+    )
+
+
+def _pictures(*drawn: Any) -> list[Picture]:
+    figures = dict.fromkeys(filter(None, map(figure_behind, drawn)))
+    return list(islice((p for p in map(picture_of, figures) if p.plots), _MOST_FIGURES))
 
 
 def describe_error(error: BaseException, learner: Namespace) -> Raised:
@@ -119,8 +156,24 @@ def _changed_inputs(call: Call, inputs: dict[str, Any]) -> list[str]:
     return [
         name
         for name, data in call.inputs.items()
-        if name not in call.may_change and not is_loaded(data) and encode(inputs[name]) != data
+        if name not in call.may_change and not is_loaded(data)
+        # Another version of pandas may have recorded it.
+        if (now := encode(inputs[name])) != data and now != encode(decode(data))
     ]
+
+
+@contextlib.contextmanager
+def keeping_generators() -> Iterator[None]:
+    """Probes seed them, which must not change what the notebook's later cells draw."""
+    torch = sys.modules.get("torch")
+    states = random.getstate(), np.random.get_state(), torch and torch.get_rng_state()
+    try:
+        yield
+    finally:
+        random.setstate(states[0])
+        np.random.set_state(states[1])
+        if torch:
+            torch.set_rng_state(states[2])
 
 
 def reset_libraries(seed: int) -> None:

@@ -10,17 +10,23 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ValidationError, model_validator
 
+from seqbook.checks.compare import Comparison
 from seqbook.content import CONTENT
 from seqbook.errors import SeqbookError
 from seqbook.messages import Message, message
 
-FORMAT = 1
+# Format 2 adds variables, tables, figures and secrets. What needs none of them is written as 1.
+FORMAT = 2
+# The folder of a course in which the recordings with their secrets are kept.
+ANSWERS = "answers"
 SUFFIX = ".checks.json"
 
 # What else a learner has written in a function that still raises `NotImplementedError`.
 Leftover = Literal["", "code below", "code elsewhere"]
 # Of a cell in nbgrader. A "question" is a manually graded answer, and "locked" is read-only.
 Role = Literal["", "locked", "solution", "test", "question", "task"]
+# A "plotter" is a function that draws a figure. The last two are what a cell leaves behind.
+Form = Literal["function", "plotter", "variable", "figure"]
 
 
 class Raised(BaseModel):
@@ -44,6 +50,10 @@ class Observation(BaseModel):
     forbidden_call: str = ""
     leftover: Leftover = ""
     printed: str = ""
+    # The notebook has no such variable or figure.
+    is_absent: bool = False
+    # Other figures that the learner drew, any of which may be the answer.
+    others: list[Any] = []
 
 
 class Call(BaseModel):
@@ -57,6 +67,8 @@ class Call(BaseModel):
     may_change: list[str]
     seed: int
     stub: str = ""
+    form: Form = "function"
+    foreign_cells: list[str] = []
 
 
 class Case(BaseModel):
@@ -68,6 +80,8 @@ class Case(BaseModel):
     expected: Observation | None = None
     # What each known mistake gives, where that is not what the reference gives.
     mistakes: dict[str, Observation] = {}
+    # In place of those two, if they are secret.
+    forms: dict[str, Message] = {}
 
 
 class RecordedProbe(BaseModel):
@@ -81,9 +95,16 @@ class RecordedProbe(BaseModel):
     may_change: list[str] = []
     rtol: float
     atol: float
+    ignore: list[str] = []
+    require: list[str] = []
+    sorted_by: list[str] = []
     at_least: dict[str, float] = {}
     at_most: dict[str, float] = {}
     cases: list[Case] = []
+
+    @property
+    def rules(self) -> Comparison:
+        return Comparison(self.rtol, self.atol, self.ignore, self.require, self.sorted_by)
 
     @property
     def scored(self) -> bool:
@@ -103,6 +124,17 @@ class Exercise(BaseModel):
     probes: list[RecordedProbe]
     # Only in grading: a failed answer earns a share for each probe that it passes.
     by_probes: bool = False
+    form: Form = "function"
+    secret: bool = False
+    # For a variable or a figure: the earlier exercises that go into it, how many demonstrations
+    # stand above it, and the ids or digests of the cells whose figures cannot be its answer.
+    builds_on: list[str] = []
+    demos_above: int = 0
+    foreign_cells: list[str] = []
+
+    @property
+    def is_called(self) -> bool:
+        return self.form in ("function", "plotter")
 
     @property
     def authored(self) -> dict[str, str]:
@@ -122,6 +154,8 @@ class Exercise(BaseModel):
             may_change=probe.may_change,
             seed=case.seed,
             stub=self.stub,
+            form=self.form,
+            foreign_cells=self.foreign_cells,
         )
 
 
@@ -156,7 +190,7 @@ class GivenNotebook(BaseModel):
 
 
 class Recording(BaseModel, ser_json_bytes="base64", val_json_bytes="base64"):
-    format: int = FORMAT
+    format: int = 1
     assignment: str
     title: str
     source_digest: str
@@ -199,6 +233,10 @@ class Recording(BaseModel, ser_json_bytes="base64", val_json_bytes="base64"):
         """By exercise and written question."""
         written = {question.name: question.points for question in self.questions}
         return {exercise.name: exercise.points for exercise in self.exercises} | written
+
+    @property
+    def has_secrets(self) -> bool:
+        return any(exercise.secret for exercise in self.exercises)
 
     def to_json(self) -> str:
         content = {"format": self.format} | self.model_dump(mode="json", exclude_defaults=True)

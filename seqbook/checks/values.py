@@ -9,7 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from seqbook.checks.kinds import KINDS, Opaque, kind_of
+from seqbook.checks.kinds import KINDS, kind_of
+from seqbook.checks.rules import Opaque
+from seqbook.checks.tables import as_pythons_own
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,9 @@ def is_loaded(data: Any) -> bool:
 
 
 def encode(value: Any) -> Any:
-    match value.item() if isinstance(value, np.generic) else value:
+    if isinstance(value, np.datetime64 | np.timedelta64):  # in nanoseconds, it would be an integer
+        value = value.astype(f"{value.dtype.char}8[us]")
+    match value := value.item() if isinstance(value, np.generic) else as_pythons_own(value):
         case float(number) if not math.isfinite(number):
             return {"float": str(number)}
         case None | int() | float() | str() as plain:

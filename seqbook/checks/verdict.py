@@ -8,11 +8,12 @@ from typing import Literal
 from pydantic import BaseModel
 
 from seqbook.checks import evidence
-from seqbook.checks.compare import Comparison, Difference
 from seqbook.checks.forms import WrongForm
 from seqbook.checks.frames import Namespace
 from seqbook.checks.observe import describe_error, resolve
 from seqbook.checks.recording import Case, Exercise, Leftover, Observation, RecordedProbe
+from seqbook.checks.rules import Difference
+from seqbook.checks.secrecy import forms_in, wrong_form
 from seqbook.checks.text import plain_text
 from seqbook.checks.values import decode, encode
 from seqbook.messages import Message, message
@@ -21,6 +22,7 @@ Observer = Callable[[RecordedProbe, Case], Observation]
 
 _MOST_LINES_FIRST = 20
 _PASSED, _NOT_YET = message("checks.passed"), message("checks.not_yet")
+RIGHT_FORM = message("checks.right_form")
 
 
 class Verdict(BaseModel, frozen=True):
@@ -41,9 +43,24 @@ class Verdict(BaseModel, frozen=True):
 
     def report(self, exercise: Exercise) -> str:
         mark = {"passed": "✓", "not-started": "○", "failed": "✗"}[self.status]
+        mark = "?" if self.summary == RIGHT_FORM else mark
         headline = f"{mark} {exercise.name}: {self.summary_text(exercise)}"
         headline = textwrap.fill(headline, 96, subsequent_indent="  ")
         return f"{headline}\n\n{self.evidence_text(exercise)}".strip()
+
+    def building_on(self, failing: list[str]) -> "Verdict":
+        """Points to earlier exercises, in which the fault may lie."""
+        if not failing or self.status != "failed" or self.mistake:
+            return self
+        note = message("checks.builds_on", names=", ".join(f"`{name}`" for name in failing))
+        return self.model_copy(update={"evidence": [note, *self.evidence]})
+
+
+def not_started(exercise: Exercise) -> Verdict:
+    if exercise.is_called:
+        return NOT_STARTED
+    summary = message(f"checks.no_{exercise.form}", name=exercise.name)
+    return Verdict(status="not-started", summary=summary)
 
 
 NOT_STARTED = Verdict(status="not-started", summary=message("checks.not_started"))
@@ -69,7 +86,7 @@ def first_difference(
     probe: RecordedProbe, expected: Observation, got: Observation, through: str = ""
 ) -> tuple[str, Difference] | None:
     """The first value that differs, with its name; values after `through` are not compared."""
-    comparison = Comparison(probe.rtol, probe.atol)
+    comparison = probe.rules
     for name, data in expected.values.items():
         theirs = got.values.get(name)
         # Most right answers agree to the bit. Not so for other types, since 1 == True.
@@ -112,15 +129,22 @@ class Judge:
                 return failure
         scores = [line for p, c in cases if p.scored for _, line in self._scores(p, c)]
         summary = message("checks.passed_with_scores", scores=scores) if scores else _PASSED
-        return Verdict(status="passed", summary=summary)
+        is_open = any(not p.scored and case.expected is None for p, case in cases)
+        return Verdict(status="passed", summary=RIGHT_FORM if is_open else summary)
 
     def _observe(self, probe: RecordedProbe, case: Case) -> Observation:
         if id(case) not in self._seen:
-            self._seen[id(case)] = measured(self._observer(probe, case), probe, case, self._probes)
+            seen = self._observer(probe, case)
+            others = (Observation(values={"figure": other}) for other in seen.others)
+            if seen.others and case.expected and not agree(probe, case.expected, seen):
+                seen = next((each for each in others if agree(probe, case.expected, each)), seen)
+            self._seen[id(case)] = measured(seen, probe, case, self._probes)
         return self._seen[id(case)]
 
     def _failure(self, probe: RecordedProbe, case: Case) -> Verdict | None:
         seen = self._observe(probe, case)
+        if seen.is_absent:
+            return not_started(self._exercise)
         if seen.raised and seen.raised.kind == "NotImplementedError" and seen.raised.lines:
             function, line, code = seen.raised.lines[-1]
             if code.startswith("raise NotImplementedError"):
@@ -130,8 +154,9 @@ class Judge:
             return _failed(message("checks.forbidden", function=function, package=package))
         if probe.scored:
             return self._missed_bound(probe, case)
-        assert case.expected is not None
-        return None if agree(probe, case.expected, seen) else self._wrong(probe, case)
+        if case.expected and agree(probe, case.expected, seen):
+            return None
+        return self._in_secret(probe, case) if self._exercise.secret else self._wrong(probe, case)
 
     def _unfinished(self, function: str, line: int, leftover: Leftover) -> Verdict:
         if leftover:
@@ -164,6 +189,24 @@ class Judge:
         missed = [line for met, line in self._scores(probe, case) if not met]
         return _failed(message("checks.missed_bounds", scores=missed), label) if missed else None
 
+    def _in_secret(self, probe: RecordedProbe, case: Case) -> Verdict | None:
+        """Tells of the answer's form and its known mistakes, and nothing of the expected values."""
+        seen = self._observe(probe, case)
+        inputs = None if probe.hidden else self._inputs(probe, case)
+        if seen.raised:
+            return _failed(_NOT_YET, evidence.error_and_lines(seen.raised, probe.hidden), inputs)
+        found = case.expected and first_difference(probe, case.expected, seen)
+        if found and (mistake := self._known_mistake(probe, found[0])):
+            return _failed(message(f"hint.{mistake}", otherwise=_NOT_YET), inputs, mistake=mistake)
+        if fault := wrong_form(forms_in(case.expected) if case.expected else case.forms, seen):
+            return _failed(_NOT_YET, inputs, None if probe.hidden else fault)
+        if seen.changed_inputs:
+            return _failed(_changed_inputs("checks.changed_arguments", case, seen), inputs)
+        return _failed(message("checks.wrong_secret"), inputs) if case.expected else None
+
+    def _inputs(self, probe: RecordedProbe, case: Case) -> Message | None:
+        return evidence.probe_and_inputs(probe, case) if self._exercise.is_called else None
+
     def _wrong(self, probe: RecordedProbe, case: Case) -> Verdict:
         seen, through, fault = self._observe(probe, case), "", None
         summary = message("checks.only_on_hidden") if probe.hidden else _NOT_YET
@@ -175,17 +218,16 @@ class Judge:
             if not probe.call and _is_reordered(probe, case.expected, seen):
                 summary = message("checks.wrong_order", names=", ".join(self._exercise.returns))
         else:
-            names = ", ".join(f"`{name}`" for name in case.inputs if name in seen.changed_inputs)
-            summary = message("checks.changed_inputs", names=names)
+            summary = _changed_inputs("checks.changed_inputs", case, seen)
         if mistake := self._known_mistake(probe, through):
             summary = message(f"hint.{mistake}", otherwise=summary)
         if probe.hidden:
             shown = evidence.label(probe), fault if seen.raised else None
             return _failed(summary, *shown, mistake=mistake)
-        inputs = evidence.probe_and_inputs(probe, case)
+        inputs = self._inputs(probe, case)
         printed = message("checks.printed", text=plain_text(seen.printed)) if seen.printed else None
         # An error says more than its input, and long inputs bury the fault.
-        if seen.raised or inputs.render().count("\n") > _MOST_LINES_FIRST:
+        if seen.raised or (inputs and inputs.render().count("\n") > _MOST_LINES_FIRST):
             return _failed(summary, fault, inputs, printed, mistake=mistake)
         return _failed(summary, inputs, fault, printed, mistake=mistake)
 
@@ -236,6 +278,12 @@ class Judge:
             for case in probe.cases
             if (known := case.mistakes.get(name, case.expected))
         ]
+
+
+def _changed_inputs(fault: str, case: Case, seen: Observation) -> Message:
+    return message(
+        fault, names=", ".join(f"`{n}`" for n in case.inputs if n in seen.changed_inputs)
+    )
 
 
 def _failed(summary: Message, *paragraphs: Message | None, mistake: str = "") -> Verdict:

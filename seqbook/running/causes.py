@@ -3,16 +3,17 @@
 import re
 from dataclasses import dataclass
 
-from seqbook.checks.recording import Raised
+from seqbook.checks.recording import Exercise, Raised, Recording
 from seqbook.checks.text import plain_text
-from seqbook.checks.verdict import NOT_STARTED, Verdict
+from seqbook.checks.verdict import NOT_STARTED, Verdict, not_started
 from seqbook.messages import Message, message
 from seqbook.running.attempt import Attempt
 from seqbook.running.notebooks import Cell
 from seqbook.running.plan import Need, Step, names_behind
 from seqbook.running.process import Reply
 from seqbook.running.result import Answer
-from seqbook.running.work import Work, defines, may_bind_anything
+from seqbook.running.statements import readable_statements
+from seqbook.running.work import Work, defines, is_its_cell, may_bind_anything
 
 _MOST_NOTES = 10
 
@@ -28,8 +29,11 @@ class _Fault:
 
 
 class Causes:
-    def __init__(self, work: Work, steps: list[Step]) -> None:
+    def __init__(self, work: Work, steps: list[Step], recording: Recording) -> None:
         self._work, self._steps = work, steps
+        self._uncalled = {each.name: each for each in recording.exercises if not each.is_called}
+        given = [*recording.demo_cells, *(each.stub for each in self._uncalled.values())]
+        self._given = {s.meaning for s in readable_statements(*given)} if self._uncalled else set()
         self._faults = [_Fault(c, None, _unreadable(c, e)) for c, e in work.code.items() if e]
 
     def left_out(self, step: Step, why: Message, missing: Message | None = None) -> None:
@@ -40,6 +44,8 @@ class Causes:
         if reply.refused:
             self.left_out(step, message("running.refused", command=plain_text(reply.refused)))
         elif reply.raised and reply.raised.kind != "NotImplementedError":
+            if reply.raised.kind == "NameError" and step.statement.meaning in self._given:
+                return  # it only shows a variable that has not been worked out
             error = plain_text(f"{reply.raised.kind}: {reply.raised.message}")
             missing = _missing(reply.raised, step.statement.magic)
             self.left_out(step, message("running.raised", error=error), missing)
@@ -56,6 +62,8 @@ class Causes:
 
     def answer(self, name: str, attempt: Attempt | None, binder: Step | None) -> Answer:
         """The last attempt's, unless the real cause lies outside the answer."""
+        if name in self._uncalled:
+            return self._left_behind(self._uncalled[name], attempt)
         if attempt:
             lacked_a_name = attempt.raised and attempt.raised.kind == "NameError"
             if not (lacked_a_name and (fault := self._behind(name)) and fault.missing):
@@ -71,6 +79,24 @@ class Causes:
             return Answer(verdict=NOT_STARTED)
         summary = message("running.undefined", name=name)
         return Answer(verdict=Verdict(status="not-started", summary=summary))
+
+    def _left_behind(self, exercise: Exercise, attempt: Attempt | None) -> Answer:
+        """The line that should have made a variable or a figure may have raised."""
+        name = exercise.name
+        answer = attempt.answer if attempt else Answer(verdict=not_started(exercise))
+        if answer.verdict.status == "passed" or name not in self._work.attempted:
+            return answer
+        if not (fault := self._behind(name)):
+            return answer
+        if answer.verdict.status == "not-started":
+            summary = (
+                _needs(name, fault.missing) if fault.missing else message("running.cell_failed")
+            )
+            return _failed(summary, [fault.note], fault.cell.source)
+        verdict = answer.verdict.model_copy(
+            update={"evidence": [fault.note, *answer.verdict.evidence]}
+        )
+        return answer.model_copy(update={"verdict": verdict})
 
     def why_unrepeated(self, name: str, attempt: Attempt | None) -> Message:
         """Why the notebook's saved output may show a pass that its code does not give."""
@@ -110,6 +136,8 @@ class Causes:
         names = names_behind({name}, statements)
 
         def is_behind(fault: _Fault) -> bool:
+            if name in self._uncalled and is_its_cell(fault.cell, name):
+                return True
             if not fault.step:
                 return any(defines(fault.cell.source, each) for each in names)
             statement = fault.step.statement

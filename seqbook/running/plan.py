@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from enum import Enum
 from itertools import dropwhile
 
+from seqbook.checks.figures.drawings import text_digest
 from seqbook.checks.recording import Recording
 from seqbook.running.notebooks import Cell, Notebook
 from seqbook.running.statements import Statement, readable_statements, words_in
@@ -59,11 +60,30 @@ def plan(notebook: Notebook, work: Work, recording: Recording) -> list[Step]:
     unbound = set().union(*(s.uses for s in own)) - set().union(*(s.binds for s in [*own, *setup]))
     wanted = names_behind(needed | unbound, [s for s in statements if s.meaning in demos])
     altering = set().union(*(s.binds for s in own if s.is_definition and s.alters & needed))
+    kept = _cells_built_on(counted, recording)
+    named = {exercise.name for exercise in recording.exercises if not exercise.is_called}
     return [
-        Step(cell, number, statement, _need(statement, needed, altering))
+        Step(
+            cell,
+            number,
+            statement,
+            Need.SURE if cell.name in named else _need(statement, needed, altering),
+        )
         for (cell, number, _), statement in zip(found, statements, strict=True)
-        if statement.meaning not in demos or (statement.binds | statement.alters) & wanted
+        if statement.meaning not in demos
+        or (statement.binds | statement.alters) & wanted
+        or cell in kept
     ]
+
+
+def _cells_built_on(cells: list[Cell], recording: Recording) -> set[Cell]:
+    """A variable or a figure may rest on anything above it, so only later demonstrations go."""
+    above = [exercise.demos_above for exercise in recording.exercises if not exercise.is_called]
+    if not above:
+        return set()
+    earlier, later = recording.demo_cells[: max(above)], recording.demo_cells[max(above) :]
+    skipped = set(map(text_digest, later)) - set(map(text_digest, earlier))
+    return {cell for cell in cells if text_digest(cell.source) not in skipped}
 
 
 def names_behind(names: Iterable[str], statements: Iterable[Statement]) -> set[str]:

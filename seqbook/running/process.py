@@ -44,6 +44,8 @@ class Reply(Observation):
     deleted: tuple[str, ...] = ()
     # The exercises for which it called `check`.
     checked: tuple[str, ...] = ()
+    # Whether it made a figure.
+    drew: bool = False
     # A command that was not run, because it could have changed the machine.
     refused: str = ""
     # What the further probes of the same request saw.
@@ -73,6 +75,7 @@ class Worker:
                 raise SeqbookError(plain_text(reply["fault"]))
             seen = Reply.model_validate(reply["seen"])
             decode([value for each in (seen, *seen.further) for value in each.values.values()])
+            decode([figure for each in (seen, *seen.further) for figure in each.others])
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             if len(line) == _MOST_REPLY_BYTES:
                 raise Stopped(message("running.too_much_data")) from None

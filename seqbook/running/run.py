@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field
+from itertools import groupby
 
 from seqbook.checks.recording import Exercise, Recording
 from seqbook.messages import message
@@ -18,7 +19,14 @@ from seqbook.running.process import Reply, Stopped
 from seqbook.running.result import Result
 from seqbook.running.session import Session
 from seqbook.running.statements import MOST_CHARACTERS, Statement
-from seqbook.running.work import defines, find_work, imports_a_library, may_bind_anything, stubs_of
+from seqbook.running.work import (
+    Work,
+    defines,
+    find_work,
+    imports_a_library,
+    may_bind_anything,
+    stubs_of,
+)
 
 EXPERIMENT_SECONDS = 20
 # For each kind of `Need`.
@@ -39,7 +47,7 @@ def run_notebook(
         return run_plain(notebook, recording, start)
     work = find_work(notebook, recording)
     steps = plan(notebook, work, recording) if work.attempted else []
-    causes = Causes(work, steps)
+    causes = Causes(work, steps, recording)
     files = without_strays(notebook)
     if notebook.itself:  # also under the name that it had before an LMS or its author renamed it
         name, content = notebook.itself
@@ -47,12 +55,16 @@ def run_notebook(
         is_named = any(usual in cell.source for cell in notebook.cells if cell.is_code)
         files = dict.fromkeys([name, usual] if is_named else [name], content) | files
     with closing(Session(recording, files, start)) as session:
-        tracks = _Run(notebook, session, causes, judging).through(steps)
+        tracks = _Run(notebook, work, session, causes, judging).through(steps)
     result = Result(written=work.written, pictures=work.pictures, notes=causes.notes())
     for track in tracks:
         exercise, attempt = track.exercise, track.best()
         answer = causes.answer(exercise.name, attempt, track.binder)
-        result.answers[exercise.name] = answer.model_copy(update={"share": track.share})
+        failing = [n for n in exercise.builds_on if result.answers[n].verdict.status != "passed"]
+        verdict = answer.verdict.building_on(failing)
+        result.answers[exercise.name] = answer.model_copy(
+            update={"share": track.share, "verdict": verdict}
+        )
         # A miss on hidden inputs is no failure to repeat, unless the check's own run was hidden.
         repeated = any(each.passed_visible for each in track.attempts)
         if track.is_trained_unseen:
@@ -83,9 +95,15 @@ class _Track:
         return any(probe.scored and probe.hidden for probe in self.exercise.probes)
 
     def best(self) -> Attempt | None:
-        return next((each for each in self.attempts if each.passed), None) or (
-            self.attempts[-1] if self.attempts else None
-        )
+        """A variable may be put to another use further down, so its check says which is meant.
+
+        Of a secret one only that counts, or a notebook could list every guess.
+        """
+        meant = [] if self.exercise.is_called else [a for a in self.attempts if a.is_checked]
+        last = next(reversed(meant or self.attempts), None)
+        if self.exercise.secret and not self.exercise.is_called:
+            return last
+        return next((each for each in self.attempts if each.passed), last)
 
 
 class _Run:
@@ -96,35 +114,54 @@ class _Run:
     """
 
     def __init__(
-        self, notebook: Notebook, session: Session, causes: Causes, judging: Callable[[str], None]
+        self,
+        notebook: Notebook,
+        work: Work,
+        session: Session,
+        causes: Causes,
+        judging: Callable[[str], None],
     ) -> None:
         self._session, self._causes, self._judging = session, causes, judging
         self._files, self._stubs = notebook.files, stubs_of(session.recording)
         self._tracks = [_Track(exercise) for exercise in session.recording.exercises]
+        self._called = [track for track in self._tracks if track.exercise.is_called]
+        self._uncalled = [
+            track
+            for track in self._tracks
+            if not track.exercise.is_called and track.exercise.name in work.attempted
+        ]
         self._binders: dict[str, Statement] = {}
         self._stops, self._seconds = Counter[Need](), defaultdict[Need, float](float)
         # Statements that needed a name which a cell further down may supply.
         self._too_early: list[Step] = []
 
     def through(self, steps: list[Step]) -> list[_Track]:
-        for step in steps:
-            self._take(step)
+        for cell, in_cell in groupby(steps, key=lambda step: step.cell):
+            for step in in_cell:
+                self._take(step)
+            # Not between its statements, where a variable may be right only in passing.
+            for track in self._uncalled:
+                is_own = cell.name == track.exercise.name
+                if (is_own or track.has_changed) and (track.spent < 1 or track.exercise.secret):
+                    self._look_at(track, is_checked=is_own)
         for step in list(self._too_early):
             if not step.statement.binds <= self._binders.keys():
                 self._take(step)
-        for track in self._tracks:
+        for track in self._called:
             self._try(track)
+        for track in self._uncalled:
+            self._look_at(track, is_checked=False)
         self._try_hidden()
         self._find_shares()
         return self._tracks
 
     def _take(self, step: Step) -> None:
         statement = step.statement
-        reads = [self._names_read(track) for track in self._tracks]
+        reads = [self._names_read(track) for track in self._called]
         # A copy of a cell leaves its names as they were.
         copied = {n for n in statement.binds if self._meaning_of(n) == statement.meaning}
         sweeps = may_bind_anything(statement) or statement.magic.startswith(("reset", "xdel"))
-        for track, names in zip(self._tracks, reads, strict=True):
+        for track, names in zip(self._called, reads, strict=True):
             if track.spent < 1 and (
                 sweeps or names & (statement.binds - copied | statement.alters)
             ):
@@ -137,7 +174,9 @@ class _Run:
         changed = {*reply.bound, *reply.deleted} - copied | statement.alters
         is_inert = statement.meaning.startswith(("check(", "def ", "class "))
         is_inert |= imports_a_library(statement)
-        for track, names in zip(self._tracks, reads, strict=True):
+        for track in self._uncalled:
+            self._follow(track, step, reply, is_inert)
+        for track, names in zip(self._called, reads, strict=True):
             name = track.exercise.name
             if name in reply.bound or name in reply.deleted:
                 track.binder = step if name in reply.bound else None
@@ -148,6 +187,26 @@ class _Run:
                 self._try(track)
                 for attempt in track.attempts[-1:]:
                     attempt.is_checked = True
+
+    def _follow(self, track: _Track, step: Step, reply: Reply, is_inert: bool) -> None:
+        """Notes what a statement did to a variable or a figure."""
+        name, foreign = track.exercise.name, track.exercise.foreign_cells
+        drew = reply.drew and track.exercise.form == "figure" and step.cell.name not in foreign
+        if drew or name in {*reply.bound, *step.statement.alters, step.cell.name}:
+            track.binder, track.has_changed = step, True
+        track.may_have_changed |= not is_inert
+        if name in reply.checked and (track.spent < 2 or track.exercise.secret):
+            track.may_have_changed |= track.exercise.form == "figure"  # the check has claimed some
+            self._look_at(track, is_checked=True)
+
+    def _look_at(self, track: _Track, is_checked: bool) -> None:
+        """Judges a variable or a figure as it is now."""
+        is_settled = not track.exercise.secret and any(each.passed for each in track.attempts)
+        if is_settled or not track.binder:
+            return
+        if track.has_changed or track.may_have_changed:
+            self._attempt(track, track.binder.cell.source)
+        track.attempts[-1].is_checked |= is_checked
 
     def _run(self, step: Step) -> Reply | None:
         need, before = step.need, self._session.seconds
@@ -185,8 +244,12 @@ class _Run:
         may_be_mended = last and not last.passed_visible and track.may_have_changed
         if last and (last.passed or not (track.has_changed or may_be_mended)):
             return
+        self._attempt(track, self._code_of(exercise.name, step))
+
+    def _attempt(self, track: _Track, code: str) -> None:
+        exercise = track.exercise
         self._judging(exercise.name)
-        attempt = Attempt(exercise, self._session, self._code_of(exercise.name, step))
+        attempt = Attempt(exercise, self._session, code)
         track.attempts.append(attempt)
         track.spent += max(attempt.seconds / (RUNS_WORTH * exercise.seconds), 1 / _MOST_EARLY_TRIES)
         track.has_changed = track.may_have_changed = False
@@ -220,7 +283,7 @@ class _Run:
         """After all the verdicts, so that it changes none and no message can quote its inputs."""
         failed = [
             (attempt, track)
-            for track in self._tracks
+            for track in self._called
             if track.exercise.by_probes and not any(each.passed for each in track.attempts)
             for attempt in _likeliest(track.attempts)
         ]

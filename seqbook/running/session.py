@@ -94,7 +94,8 @@ class Session:
         setup = [{"source": each.cell_source, "index": each.index} for each in statements]
         given = self.recording.data_files
         own = {name: content for name, content in self._files.items() if name not in given}
-        request = {"given": given, "files": own, "setup": setup}
+        request: Request = {"given": given, "files": own, "setup": setup}
+        request["draws"] = any(each.form == "figure" for each in self.recording.exercises)
         try:
             raised = worker.ask(request, _SETUP_SECONDS).raised
         except Stopped as stop:
@@ -129,4 +130,5 @@ def _pickled(data: str, probes_source: str) -> bytes:
 
 def _request(step: Step) -> dict[str, Any]:
     source, index = step.statement.cell_source, step.statement.index
-    return {"source": source, "index": index, "typed": step.cell.source, "number": step.number}
+    cell = {"typed": step.cell.source, "number": step.number, "name": step.cell.name}
+    return {"source": source, "index": index, **cell}

@@ -50,13 +50,15 @@ class ZMQInteractiveShell(InteractiveShell):
         self.home_dir = self.starting_dir = str(scratch)
         self.db = type(self.db)(scratch / ".ipython")
 
-    def run_statement(self, source: str, index: int, typed: str = "", number: int = 0) -> None:
+    def run_statement(
+        self, source: str, index: int, typed: str = "", number: int = 0, name: str = ""
+    ) -> None:
         """Runs one statement of a cell. `number` is the cell's in `In`, and `typed` its text."""
         self.error, self.refused = None, ""
         if getattr(sys.stdout, "closed", False):  # which Jupyter's would survive
             sys.stdout = Path(os.devnull).open("w", encoding="utf-8")  # noqa: SIM115
         if number != self._cell_number:
-            self._begin_cell(source, typed, number)
+            self._begin_cell(source, typed, number, name)
         filename, nodes = self._parsed(source, number)
         shows = "last_expr" if index == len(nodes) - 1 else "none"
         running = self.run_ast_nodes([nodes[index]], filename, shows, self.compile)
@@ -67,8 +69,8 @@ class ZMQInteractiveShell(InteractiveShell):
                 with contextlib.suppress(StopIteration):
                     running.send(None)
 
-    def _begin_cell(self, source: str, typed: str, number: int) -> None:
-        info = ExecutionInfo(typed, True, False, True, None)
+    def _begin_cell(self, source: str, typed: str, number: int, name: str) -> None:
+        info = ExecutionInfo(typed, True, False, True, name or None)
         self.last_execution_result = ExecutionResult(info)
         self.events.trigger("post_execute")
         self.events.trigger("post_run_cell", self.last_execution_result)

@@ -5,13 +5,17 @@ import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from seqbook.checks.recording import Recording
+from seqbook.checks.recording import Exercise, Recording
 from seqbook.running.notebooks import Cell, Notebook
 from seqbook.running.statements import Statement, readable_statements, statements_in
 from seqbook.running.written import written_answers
 
 _DEFINED = re.compile(r"^[ \t]*(?:def|class)[ \t]+(\w+)", re.MULTILINE)
-_LIBRARIES = {"IPython", "keras", "matplotlib", "numpy", "pylab", "scipy", "seqbook", "torch"}
+_DRAWS = re.compile(r"\b(plt|sns|ax\w*)\b.*\(|plot|hist|scatter")
+_LIBRARIES = {
+    *("IPython", "keras", "matplotlib", "numpy", "pandas", "pylab", "scipy", "seaborn"),
+    *("seqbook", "torch"),
+}
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,12 @@ def assignment_of(notebook: Notebook, recordings: Iterable[Recording]) -> str | 
     defined = set(_DEFINED.findall(code))
     signs = {
         recording.assignment: sum(code.count(f"check({q}{recording.assignment}{q}") for q in "'\"")
-        + sum(exercise.name in defined for exercise in recording.exercises)
+        + sum(
+            e.name in defined
+            if e.is_called
+            else any(is_its_cell(c, e.name) for c in notebook.cells)
+            for e in recording.exercises
+        )
         for recording in recordings
     }
     best = [name for name, count in signs.items() if count == max(signs.values()) and count > 1]
@@ -44,6 +53,12 @@ def assignment_of(notebook: Notebook, recordings: Iterable[Recording]) -> str | 
 
 def defines(source: str, name: str) -> bool:
     return name in source and name in _DEFINED.findall(source)
+
+
+def is_its_cell(cell: Cell, name: str) -> bool:
+    """Whether it was given for this variable or figure, or sets it. It need not be readable."""
+    sets = name in cell.source and re.search(rf"(?m)^{re.escape(name)} *=(?!=)", cell.source)
+    return cell.name == name or bool(cell.is_code and sets)
 
 
 def find_work(notebook: Notebook, recording: Recording) -> Work:
@@ -62,10 +77,28 @@ def find_work(notebook: Notebook, recording: Recording) -> Work:
         else:
             attempted |= statement.binds & names
             from_files |= names if may_bind_anything(statement) else set()
+    own = [s for s in statements if s.meaning not in not_own]
+    attempted |= {e.name for e in recording.exercises if _has_left_something(e, code, own)}
     cells = [cell for cell in notebook.cells if cell not in broken]
     running = {cell for cell in code if not code[cell]}
     written, pictures = written_answers(cells, running, notebook.files, recording)
     return Work(code, attempted | from_files, written, pictures)
+
+
+def _has_left_something(
+    exercise: Exercise, code: dict[Cell, SyntaxError | None], own: list[Statement]
+) -> bool:
+    """A figure needs no name, and a given variable may be changed in place."""
+    if exercise.is_called:
+        return False
+    stub = {statement.meaning for statement in readable_statements(exercise.stub)}
+    for cell in (cell for cell in code if is_its_cell(cell, exercise.name)):
+        written = {statement.meaning for statement in readable_statements(cell.source)} - stub
+        if code[cell] or (written and cell.name == exercise.name):
+            return True
+    if exercise.form == "figure":
+        return any(_DRAWS.search(statement.meaning) for statement in own)
+    return any(exercise.name in statement.alters for statement in own)
 
 
 def stubs_of(recording: Recording) -> set[str]:
@@ -98,6 +131,8 @@ def _holds_code(cell: Cell, notebook: Notebook, recording: Recording) -> bool:
     """An answer counts whatever type its cell was changed to."""
     if cell.name in {question.name for question in recording.questions}:
         return cell.is_code and not _syntax_error(cell)
+    if any(cell.name == each.name and not each.is_called for each in recording.exercises):
+        return cell.is_code or not _syntax_error(cell)
     return cell.is_code or any(
         defines(cell.source, name)
         and readable_statements(cell.source)

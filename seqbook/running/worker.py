@@ -17,9 +17,16 @@ from time import monotonic
 from typing import Any, BinaryIO, cast
 
 import seqbook.checks.notebook
-from seqbook.checks.observe import describe_error, load_probes, observe, reset_libraries
+from seqbook.checks.figures import drawings
+from seqbook.checks.observe import (
+    describe_error,
+    keeping_generators,
+    load_probes,
+    observe,
+    reset_libraries,
+)
 from seqbook.checks.recording import Call
-from seqbook.running.plain.cells import run_cell, written_files
+from seqbook.running.plain.cells import BACKEND, run_cell, written_files
 from seqbook.running.shell import the_shell
 
 _MOST_CORES = 8
@@ -33,10 +40,14 @@ def _check(assignment: str, exercise: str, *, hint: int | None = None) -> None:
     """Stands in for `check`, and only asks that the answer be judged as it is now."""
     if hint is None:
         _checked.append(str(exercise))
+        drawings.claim(str(exercise))
 
 
 def _start(
-    files: dict[str, bytes], setup: list[dict[str, Any]], given: dict[str, bytes] | None = None
+    files: dict[str, bytes],
+    setup: list[dict[str, Any]],
+    given: dict[str, bytes] | None = None,
+    draws: bool = False,
 ) -> dict[str, Any]:
     """Makes the notebook's folder, deep enough in the scratch folder for every "../"."""
     scratch = Path.cwd().resolve()
@@ -51,6 +62,8 @@ def _start(
     sys.path[:] = [*own, "", *(place for place in sys.path if place not in own)]
     sys.dont_write_bytecode = True  # it would be stale for a file that is rewritten at once
     _write(given or {}, folder, scratch)
+    if draws:
+        _draw_as_jupyter_does()
     for statement in setup:  # before the student's files are there to get in its way
         if "raised" in (reply := _run(statement)):
             return reply
@@ -67,6 +80,18 @@ def _write(files: dict[str, bytes], folder: Path, scratch: Path) -> None:
                 path.write_bytes(content)
 
 
+def _draw_as_jupyter_does() -> None:
+    """Each cell begins with no figure open, and showing one closes it."""
+    from matplotlib import pyplot
+
+    def before(info: Any) -> None:
+        pyplot.close("all")
+        drawings.begin_cell(info.cell_id or "", info.raw_cell)
+
+    pyplot.switch_backend(BACKEND)
+    the_shell().events.register("pre_run_cell", before)
+
+
 def _list_ipykernel() -> None:
     """Code looks for it in `sys.modules` to tell Jupyter. It is slow, so it loads on first use."""
     if "ipykernel" not in sys.modules and (spec := importlib.util.find_spec("ipykernel")):
@@ -77,7 +102,7 @@ def _list_ipykernel() -> None:
 
 def _run(statement: dict[str, Any]) -> dict[str, Any]:
     shell = the_shell()
-    before = dict(shell.user_ns)
+    before, figure = dict(shell.user_ns), drawings.latest()
     _checked.clear()
     try:
         shell.run_statement(**statement)
@@ -88,6 +113,7 @@ def _run(statement: dict[str, Any]) -> dict[str, Any]:
         "bound": [str(n) for n, value in after.items() if before.get(n, before) is not value],
         "deleted": [str(name) for name in before.keys() - after.keys()],
         "checked": _checked,
+        "drew": drawings.latest() is not figure,
         "refused": shell.refused,
     }
     if shell.error:
@@ -104,7 +130,7 @@ def _reply_to(request: dict[str, Any]) -> dict[str, Any]:
     loaded = {name: pickle.loads(value) for name, value in request.pop("loaded").items()}
     probes, shell = load_probes(request["probes"]), the_shell()
     seen, deadline = [], monotonic() + _BATCH_SECONDS
-    with shell.builtin_trap:
+    with shell.builtin_trap, keeping_generators():
         for call in (request["call"], *request["further"]):
             seen.append(observe(Call(**call), shell.user_ns, probes, loaded=loaded))
             raised, loaded = seen[-1].raised, {}

@@ -8,7 +8,7 @@ from seqbook.checks.recording import Recording
 from seqbook.running.statements import imported_by, statements_in
 
 # These start no thread, which a fork would lose, and keep no file open. TensorFlow does both.
-_FORKABLE = {"torch", "numpy", "matplotlib", "seqbook", *sys.stdlib_module_names}
+_FORKABLE = {"torch", "numpy", "matplotlib", "pandas", "seqbook", *sys.stdlib_module_names}
 _IMPORTS_TENSORFLOW = ("seqbook.quiet_keras", "seqbook.addition.keras_model", "seqbook.events")
 _MAKES_OPTIMISERS = re.compile(r"optim|train", re.IGNORECASE)
 
@@ -24,4 +24,6 @@ def libraries_for(recording: Recording) -> list[str]:
     ]
     if "torch" in names and _MAKES_OPTIMISERS.search("\n".join(sources)):
         names.append("torch._dynamo")  # the first optimiser imports it, but it slows every fork
+    if any(exercise.form in ("figure", "plotter") for exercise in recording.exercises):
+        names += ["matplotlib.pyplot", "seqbook.checks.figures.reading"]
     return ["seqbook.running.worker", "numpy.random", *dict.fromkeys(names)]

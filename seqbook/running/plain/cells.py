@@ -16,7 +16,7 @@ from IPython.core.error import StdinNotImplementedError
 from seqbook.checks.observe import describe_error
 from seqbook.running.shell import the_shell
 
-_BACKEND = "module://seqbook.running.plain.backend"
+BACKEND = "module://seqbook.running.plain.backend"
 _MOST_BYTES = 40 * 10**6  # as Base64, they fit in one reply
 # The notebook's folder, and the size and date of each file that it began with.
 _at_first: list[tuple[Path, dict[Path, tuple[int, int]]]] = []
@@ -66,9 +66,9 @@ def _begin() -> None:
     for path in _at_first[0][1]:  # a program among them has lost its mode on the way
         with contextlib.suppress(OSError):
             path.chmod(0o755)
-    os.environ |= {"NBGRADER_EXECUTION": "autograde", "MPLBACKEND": _BACKEND}
+    os.environ |= {"NBGRADER_EXECUTION": "autograde", "MPLBACKEND": BACKEND}
     if matplotlib := sys.modules.get("matplotlib"):
-        matplotlib.use(_BACKEND)
+        matplotlib.use(BACKEND)
 
 
 def _listing(folder: Path) -> dict[Path, tuple[int, int]]:

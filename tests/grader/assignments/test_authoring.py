@@ -5,9 +5,10 @@ import shutil
 
 import pytest
 
-from grader.assignments.assignment import assignments_in
+from grader.assignments.assignment import Assignment, assignments_in
 from grader.assignments.lint import lint
 from grader.assignments.notebooks import validate
+from grader.assignments.recorder import record
 from seqbook.checks.recording import SUFFIX, read_recording
 from tests.classroom import TOY, edit, seqbook
 from tools import ROOT
@@ -135,6 +136,66 @@ def test_a_wrong_folder_or_exercise_gets_the_right_ones(clipping):
 
 @pytest.mark.parametrize("name", OURS)
 def test_our_own_assignments_get_no_warning(name):
-    validate(OURS[name].folder / SOURCE, OURS[name].text(SOURCE))
+    assert validate(OURS[name].folder / SOURCE, OURS[name].text(SOURCE)) == {}
     recording = read_recording(ROOT / "exercises" / name / f"{name}{SUFFIX}")
     assert lint(OURS[name], recording) == []
+
+
+def test_every_exercises_error_is_reported_in_one_run(tmp_path):
+    folder = shutil.copytree(TOY.folder, tmp_path / "toy")
+    more = [
+        ("sound", "def sound(x):\n    ### BEGIN SOLUTION\n    return x\n    ### END SOLUTION"),
+        ("unchecked", "def unchecked(x):\n    return x"),
+        ("unpaired", "def unpaired(x):\n    ### BEGIN SOLUTION\n    return x"),
+    ]
+    with (folder / SOURCE).open("a") as source:
+        source.writelines(f'\n\n# %% exercise="{name}" points=1\n{body}\n' for name, body in more)
+    edit(folder / CHECKS, "CHECKS = {", 'CHECKS = {"sound": Check([Probe("three", numbers)]),')
+    edit(folder / SOURCE, "range(len(numbers))]", "range(len(numbers)]")
+    edit(folder / SOURCE, "x**2 for x", "y**2 for x")
+    edit(folder / SOURCE, "def fit", "def fitted")
+    result = seqbook("try", folder)
+    assert result.exit_code == 2
+    for words in ("SyntaxError", "NameError", "of fit must define", "no check for unchecked"):
+        assert words in result.output
+    assert "in unpaired, pair each" in result.output
+    assert "ok    sound, reference" in result.output
+    assert "Error" not in seqbook("try", folder, "--only", "sound").output
+
+
+@pytest.fixture
+def rides(tmp_path):
+    """The example in docs/answers.md."""
+    manual = (ROOT / "docs/answers.md").read_text("utf-8")
+    (folder := tmp_path / "rides").mkdir()
+    for name, text in re.findall(r"^`(\w+\.\w+)`:\n\n```\w+\n(.*?)```", manual, re.M | re.S):
+        (folder / name).write_text(text)
+    return folder
+
+
+def test_the_manuals_homework_passes(rides):
+    result = seqbook("try", rides)
+    assert result.exit_code == 0
+    assert "ok    chart, alternative by_pandas" in result.output
+    assert (record(Assignment(rides)).format, record(TOY).format) == (2, 1)
+    assert "Warning" not in result.output
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ('y axis "Distance"', "y axis", 'chart must be labelled "Distance"'),
+        ("index, totals)", "index, sorted(totals))", "chart sorts its bars"),
+        ('["km"].median()', '["station"].value_counts()', "order that value_counts gives"),
+        ('["km"].median()', '.sort_values("station")', 'Add sorted_by=["station"]'),
+        ('plt.ylabel("Distance")', "plt.axhline(typical)", "chart builds on typical"),
+        ("plt.bar(totals.index, totals)", "plt.hexbin(totals, totals)", "cannot be compared"),
+        ("plt.bar(totals.index, totals)", "", "draws no figure with data"),
+        ('["km"].median()', '.groupby("km")', "leaves an object of type DataFrameGroupBy"),
+        ("typical = ", "middle = ", "the cell of typical must define a variable"),
+    ],
+)
+def test_a_trap_in_a_homework_is_pointed_out(rides, old, new, words):
+    edit(rides / SOURCE, old, new)
+    exercise = "typical" if "median" in old or "typical" in old else "chart"
+    assert words in seqbook("try", rides, "--only", exercise).output

@@ -11,7 +11,8 @@ from hypothesis.extra import numpy as arrays
 from seqbook.checks.compare import Comparison
 from seqbook.checks.evidence import show
 from seqbook.checks.forms import describe
-from seqbook.checks.kinds import KINDS, Opaque
+from seqbook.checks.kinds import KINDS
+from seqbook.checks.rules import Opaque
 from seqbook.checks.values import decode, encode
 from seqbook.messages import verbatim
 
@@ -103,7 +104,7 @@ class Fractions:
     def describe(self, value):
         return verbatim("a fraction")
 
-    def compare(self, name, expected, got, rtol, atol):
+    def compare(self, name, expected, got, rules):
         return None if expected == got else verbatim(f"{name} is off by {got - expected}")
 
     show = staticmethod(str)

@@ -54,6 +54,7 @@ def grading(assignment=TOY, isolate=True):
             assert isinstance(result, Result), result
             return result
 
+        grade.recording = recording
         yield grade
 
 

@@ -1,0 +1,1 @@
+"""Matplotlib figures as answers: `drawings` finds one, `reading` takes its data and labels."""
