@@ -14,7 +14,7 @@ from seqbook_cli.copying import Changes, copy_course
 from seqbook_cli.errors import ONLY_FOR_LEARNERS
 
 _FIRST_CHAPTER = "book/01_backprop.ipynb"
-_NBGRADER_CONFIG = Path(__file__).with_name("nbgrader_config.py")
+_NBGRADER_CONFIG = Path(__file__).with_name("templates") / "nbgrader_config.py"
 
 
 def start(folder: Path, lab: bool) -> None:

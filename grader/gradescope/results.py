@@ -18,6 +18,8 @@ def results(result: Result, recording: Recording, file: str) -> dict[str, Any]:
     for name, why in result.unrepeated.items():
         lines.append(message("running.unrepeated", name=f"`{name}`", why=why))
     lines += [message("gradescope.notes"), *result.notes] if result.notes else []
+    if '"running.crashed"' in result.model_dump_json():
+        lines.append(message("gradescope.memory"))
     return _AS_TEXT | {
         "output": "\n\n".join(line.render() for line in lines),
         "tests": [_test(each, result.answers[each.name]) for each in recording.exercises],

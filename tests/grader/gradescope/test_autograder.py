@@ -69,6 +69,7 @@ def test_the_students_files_come_along_and_a_crash_costs_one_exercise(container)
     results = graded(container, files | {"mine.py": TOY.references["totals"].encode()})
     assert scores(results) == {"totals": (1, 1), "length": (0, 2), "fit": (4, 4)}
     assert "a marker gives up to 3 points" in results["output"]
+    assert "runs out of it shows as a crash" in results["output"]
 
 
 def test_students_code_reads_nothing_private_and_forges_nothing(container):
