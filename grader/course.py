@@ -240,8 +240,15 @@ class Course:
             Adjuster(space, reason).correct(exercise, assignment)
         return self.grade(progress=progress, **where)
 
-    def undo(self, number: int, *, reason: str, progress: Listener = None) -> Summary:
-        return self._adjust(reason, progress, lambda do: do.undo(number))
+    def undo(self, number: int, *, reason: str, progress: Listener = None, **where: Any) -> Summary:
+        """Taking back a correction grades again, with `where` as `grade`'s options."""
+        with self._open(progress) as space:
+            digests = space.checks_digests
+            with space.gradebook.transaction():
+                Adjuster(space, reason).undo(number)
+            if space.checks_digests == digests:
+                return _summary(space)
+        return self.grade(progress=progress, **where)
 
     def log(self) -> list[Adjustment]:
         """Every event, the earliest first."""

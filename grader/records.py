@@ -198,6 +198,10 @@ class ManualMark(NamedTuple):
     # It was given to this answer, and not to all that are like it.
     alone: bool = True
 
+    @property
+    def is_from_page(self) -> bool:
+        return bool(self.window) and not self.window.startswith("event ")
+
 
 @dataclass(frozen=True)
 class Entry:

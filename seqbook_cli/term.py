@@ -15,6 +15,10 @@ Student = Annotated[str, typer.Argument(help="Their id, e-mail address or name."
 Assignment = Annotated[str, typer.Option(help="The assignment's name.")]
 Exercise = Annotated[str, typer.Argument(help="Its name in the assignment.")]
 Reason = Annotated[str, typer.Option(help="Why. It goes into the log, and not to the student.")]
+Server = Annotated[str | None, typer.Option(help="For the regrade, as in `seqbook grade`.")]
+NoIsolation = Annotated[
+    bool, typer.Option("--no-isolation", help="For the regrade, as in `seqbook grade`.")
+]
 
 
 @app.command(rich_help_panel=PANEL)
@@ -96,10 +100,8 @@ def correct(
     assignment: Assignment,
     reason: Reason,
     course: Course,
-    server: Annotated[str | None, typer.Option(help="As for `seqbook grade`.")] = None,
-    no_isolation: Annotated[
-        bool, typer.Option("--no-isolation", help="As for `seqbook grade`.")
-    ] = False,
+    server: Server = None,
+    no_isolation: NoIsolation = False,
 ) -> None:
     """After you have edited a released exercise, accept answers to either version, and regrade."""
     where = {"server": server, "no_isolation": no_isolation}
@@ -120,9 +122,11 @@ def undo(
     number: Annotated[int, typer.Argument(help="The event's number in `seqbook log`.")],
     reason: Reason,
     course: Course,
+    server: Server = None,
+    no_isolation: NoIsolation = False,
 ) -> None:
-    """Take back one of the term's events."""
-    _run("undo", course, number, reason=reason)
+    """Take back one of the term's events. For a correction, the class is graded again."""
+    _run("undo", course, number, reason=reason, server=server, no_isolation=no_isolation)
 
 
 def _run(event: str, course: Path, *arguments: Any, **options: Any) -> None:

@@ -14,7 +14,7 @@ Written = tuple[str, float]
 
 _HEADING = re.compile(r"^[#*_ ]*(?:rubric|mark scheme)\b[*_.:]*", re.IGNORECASE | re.MULTILINE)
 _POINTS = re.compile(
-    r"(?:^ *(?:[-*+]|\d+[.)]) +)?[*_]*(?<![^\W_])(?<![.,/])([-+−]?\d+(?:[.,]\d+)?)\s*"
+    r"(?:^ *(?:[-*+]|\d+[.)]) +)?[*_]*(?<![^\W_])(?<![.,/])([-+−–]?\d+(?:[.,]\d+)?)\s*"
     r"(?:points?|marks?|pts?)(\s+each\b[^:]*)?[*_]*\s*:[*_]*(?=\s)",
     re.IGNORECASE | re.MULTILINE,
 )
@@ -47,7 +47,8 @@ class Rubric(BaseModel, frozen=True):
     def with_item(self, item: RubricItem) -> "Rubric":
         """In the place of the one with its id, or else last."""
         items = {each.id: each for each in self.items} | {item.id: item}
-        deducts = self.deducts if self.applied(items.keys() - {item.id}) else item.points < 0
+        is_settled = any(each.points for each in self.applied(items.keys() - {item.id}))
+        deducts = self.deducts if is_settled or not item.points else item.points < 0
         return self.model_copy(update={"items": tuple(items.values()), "deducts": deducts})
 
     def following(self, written: list[Written], in_use: Collection[int]) -> "Rubric":
@@ -66,7 +67,8 @@ class Rubric(BaseModel, frozen=True):
             changes = {"written": None, "removed": bool(is_spent) or item.removed}
             items.append(item.model_copy(update=changes))
         is_open = written and not in_use and written != [i.written for i in self.items if i.written]
-        deducts = all(points < 0 for _, points in written) if is_open else self.deducts
+        signs = {points < 0 for _, points in written if points}
+        deducts = signs == {True} if is_open else self.deducts
         return Rubric(out_of=self.out_of, items=tuple(items), deducts=deducts)
 
     @property
@@ -85,8 +87,9 @@ def split_rubric(model_answer: str) -> tuple[str, list[Written]]:
         return model_answer, []
     notes, items = [model_answer[: heading.start()], guidance], []
     for number, each, text in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
-        points = float(number.replace("−", "-").replace(",", "."))
-        notes.append(f"{points:g}{each}." if each else "")
+        points = float(re.sub("[−–]", "-", number).replace(",", "."))
+        text, *rest = re.split(r"\n\s*\n", text.strip(), maxsplit=1)  # students read an item
+        notes += [f"{points:g}{each}." if each else "", *rest]
         items += [(" ".join(one.split()), points) for one in (text.split(";") if each else [text])]
     return "\n\n".join(filter(None, map(str.strip, notes))), items
 

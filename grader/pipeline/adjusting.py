@@ -65,13 +65,19 @@ class Adjuster:
             f"{who} gets {total:g} for {assignment}{_in_place_of(grade.score if grade else None)}."
         )
         version = grade.submission.version if grade and grade.submission else ""
-        self._log("overrule", summary, who, assignment, score=total, version=version)
+        facts = {"score": total, "out_of": theirs[0].max_score, "version": version}
+        self._log("overrule", summary, who, assignment, **facts)
 
     def join(self, student: str, name: str, on: str | None) -> None:
         space, zone = self._space, self._space.deadlines.zone
         found = self._enrolment.called(student)
         who = self._who(student) if found else usable_id(student.strip())
         roster, person = self._enrolment.people.roster, None
+        if not (found or roster) and any(work.receipt.one_off for work in space.works()):
+            raise SeqbookError(
+                f"The LMS's ids last one assignment, so {student}'s work could not be told. First "
+                "give a roster, or join them once they have handed in."
+            )
         if not found or (roster and not roster.keyed([who])):
             person = Student(who, name.strip(), 0, (who.casefold(),), lms_id=who)
         time = in_utc(read_time(on, "--on", zone), zone) if on else datetime.now(UTC)

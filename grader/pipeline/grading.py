@@ -157,6 +157,10 @@ class Grader:
                 grader_digest=self._digest,
             )
             outdated = run.changed_since(entry.run) if entry.run else set()
+            if entry.run and (mended := result.passed - entry.run.result.passed):
+                # Partial credit was for a failed answer. An overruling stands until it is undone.
+                marks = space.gradebook.marks(work.key)[work.key]
+                outdated |= {n for n in mended & marks.keys() if marks[n].is_from_page}
             entry = replace(entry, run=run, failure="")
             prepare_pages(space, result)
         space.gradebook.put_run(work.key, entry.run, entry.failure, outdated)

@@ -84,10 +84,9 @@ class Grades:
                 grade = replace(grade, is_open=bool(doubts))
             if overruling and place.work and overruling.version != place.work.version:
                 doubts.append(f"Other work has come since event {overruling.number} set its total.")
-            total, extra = (
-                overruling.score if overruling else None,
-                self.deadlines.most_extra_percent,
-            )
+            total, extra = None, self.deadlines.most_extra_percent
+            if overruling:  # it keeps its share if an exercise is dropped afterwards
+                total = round(overruling.score * grade.max_score / (overruling.out_of or 1), 4)
             rows.append(Unmarked(replace(grade, doubts=(*doubts,)), lateness, extra, total, status))
         return rows
 

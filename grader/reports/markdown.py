@@ -6,6 +6,8 @@ Jupyter takes the mathematics out before Markdown sees it, and so do we.
 import base64
 import posixpath
 import re
+import secrets
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 from urllib.parse import unquote
@@ -17,7 +19,7 @@ from math_core import LatexError, LatexToMathML
 from grader.records import Picture
 from seqbook.running.notebooks import picture_digest
 
-_MOST_CHARACTERS = 100_000
+_MOST_CHARACTERS, _MOST_REPEATS = 100_000, 3
 _WITHIN = r"(?:(?!\n[ \t]*\n)(?:\\.|[^\\$])){1,2000}?"  # one paragraph
 _PARTS = re.compile(
     r"(?P<code>^[ ]{0,3}(?P<fence>`{3,9}|~{3,9})[^\n`]*\n.*?(?:^[ ]{0,3}(?P=fence)|\Z)"
@@ -29,13 +31,17 @@ _PARTS = re.compile(
     re.DOTALL | re.MULTILINE,
 )
 _PICTURE = re.compile(
-    r"""!\[[^\]\n]{0,200}\]\(\s*(?:<([^>\n]+)>|((?:[^()"\n]++|\([^()\n]*+\))++))"""
-    r"""\s*(?:"[^"\n]*")?\)|<img\b[^<>]{0,200}?\bsrc\s*=\s*["']([^"']+)["'][^<>]{0,200}>"""
+    r"""!\[[^\]\n]{0,200}\]\(\s*+(?:<([^<>\n]++)>|((?:[^()"\n]++|\([^()\n]*+\))++))"""
+    r"""\s*+(?:"[^"\n]*+")?\)|<img\b[^<>]{0,200}?\bsrc\s*=\s*["']([^"']+)["'][^<>]{0,200}>"""
 )
-_OPEN, _CLOSE = "\ue000", "\ue001"
+# Stands for a part that Markdown must not see. Nobody can type it, since nobody can guess it.
+_OPEN, _CLOSE = f"\ue000{secrets.token_hex(8)}", "\ue001"
 _HELD = re.compile(rf"{_OPEN}(\d+){_CLOSE}")
 _MACROS = {"mbox": r"\text", "hbox": r"\text", "bm": r"\boldsymbol"}
-_TEX = LatexToMathML(macros=_MACROS, allow_unreliable_rendering=True, fancy_error=False)
+# Without the prefix, a student's \label could take the id of one of the page's own fields.
+_TEX = LatexToMathML(
+    macros=_MACROS, id_prefix="tex-", allow_unreliable_rendering=True, fancy_error=False
+)
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 _MARKDOWN.disable(["image", "autolink", "reference"])
 
@@ -95,7 +101,7 @@ def _converted(
     show: Callable[[Picture], str],
 ) -> str:
     """Pictures that the text does not place come after it."""
-    held, waiting = list[str](), list(dict.fromkeys(pictures))
+    held, waiting, shown = list[str](), list(dict.fromkeys(pictures)), Counter[str]()
 
     def hold(made: str) -> str:
         held.append(str(made))
@@ -106,13 +112,17 @@ def _converted(
         if not (picture := _called(target, [*waiting, *pictures, *others])):
             return f"[A picture that was not handed in: {target[:200]}]"
         waiting[:] = [each for each in waiting if each != picture]
-        return hold(show(picture))
+        shown[picture.digest] += 1
+        return (
+            hold(show(picture)) if shown[picture.digest] <= _MOST_REPEATS else "[The same picture]"
+        )
 
-    text = _PICTURE.sub(placed, re.sub(f"[{_OPEN}{_CLOSE}]", "", text))
+    text = _PICTURE.sub(placed, text)
     if len(text) > _MOST_CHARACTERS:
-        text = f"{text[:_MOST_CHARACTERS]}\n\n[Cut off after {_MOST_CHARACTERS:,} characters.]"
+        text = re.sub(f"{_OPEN[0]}[^{_CLOSE}]{{0,30}}$", "", text[:_MOST_CHARACTERS])
+        text = f"{text}\n\n[Cut off after {_MOST_CHARACTERS:,} characters.]"
     text = _PARTS.sub(lambda m: m[0] if m["code"] or _OPEN in m[0] else hold(part(m)), text)
-    made = _HELD.sub(lambda m: "".join(held[int(m[1]) : int(m[1]) + 1]), convert(text))
+    made = _HELD.sub(lambda m: held[int(m[1])], convert(text))
     return "\n\n".join([made, *map(show, waiting)])
 
 

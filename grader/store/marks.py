@@ -95,6 +95,12 @@ class Marks:
         for student, mark in self._all().items():
             if mark.items and earlier.score(mark.items) != rubric.score(mark.items):
                 self.restore(student, mark)
+            elif (
+                mark.is_from_page
+                and not mark.items
+                and mark.score == earlier.out_of != rubric.out_of
+            ):
+                self._put(student, mark._replace(score=rubric.out_of))  # full marks stay full
 
     def _scored(self, mark: ManualMark) -> ManualMark:
         """A mark without items is a number alone, which no rubric moves."""

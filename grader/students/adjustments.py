@@ -31,6 +31,7 @@ class Adjustment(BaseModel, frozen=True):
     until: datetime | None = None
     days: int = 0
     score: float = 0.0
+    out_of: float = 0.0
     # Of the work whose total is overruled, or of the assignment whose answers are accepted too.
     version: str = ""
     # The mark that an overruled one replaced.

@@ -201,6 +201,9 @@ def test_an_overruled_answer_is_a_mark_that_can_be_taken_back(course, grade):
         {"a/toy.ipynb": SLIP.replace(b"HALF", b"H")}
     )
     assert rows(course, "score") == [("9",)]
+    event(course, "drop", "fit", "--assignment", "toy")
+    assert rows(course, "score", "max_score") == [("5.4", "6")]
+    event(course, "undo", "3")
     event(course, "undo", "2")
     assert rows(course, "score") == [("6.75",)]
     event(course, "undo", "1")
@@ -253,6 +256,7 @@ def test_moodles_students_are_followed_by_name_and_namesakes_need_a_roster(cours
         )
     )
     assert {s: p for s, p in percents(course, exit_code=1).items() if p} == {"Pupil One": "65"}
+    assert "First give a roster" in event(course, "join", "s9", exit_code=2)
     event(course, "excuse", "Pupil Three", "--assignment", "hw")
     assert {s: p for s, p in percents(course, exit_code=1).items() if p} == {
         "Pupil One": "65",

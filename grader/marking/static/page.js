@@ -61,8 +61,9 @@ function label(group, place) {
 function showStatus() {
   const count = outbox.changes.length, why = outbox.trouble || trouble;
   const isLost = outbox.trouble || $("alerts").querySelector(".refused");
-  $("status").textContent = isLost ? "Not saved" : count ? "Saving…" : "Saved";
-  $("status").className = isLost ? "bad" : count ? "waiting" : "";
+  const waiting = document.querySelector("[data-is-typed]") ? "Press Enter to save" : count && "Saving…";
+  $("status").textContent = isLost ? "Not saved" : waiting || "Saved";
+  $("status").className = isLost ? "bad" : waiting ? "waiting" : "";
   $("trouble").hidden = !why;
   $("trouble").textContent = outbox.trouble
     ? `Not saved: ${counted(count, "change")}. ${why} Keep this tab open, and it tries again.`
@@ -175,7 +176,7 @@ function look() {
     const asked = { ...view, version };
     try {
       const state = await ask("look", asked);
-      if (!isHere(asked) || asked.apart !== view.apart || asked.names !== view.names) return;
+      if (!isHere(asked) || asked.version !== version || asked.apart !== view.apart || asked.names !== view.names) return;
       [version, ahead, others, trouble] = [state.version, state.ahead, state.others, state.problem];
       question = state.question ?? question;
       ahead.forEach(fetchAnswer);
@@ -273,8 +274,9 @@ function reuse(text) {
 
 function commit(field) {
   if (!$(field).dataset.isTyped) return;
+  const revision = $(field).dataset.isTyped;
   delete $(field).dataset.isTyped;
-  change({ [field]: $(field).value });
+  change({ [field]: $(field).value, revision });
 }
 
 async function undo() {
@@ -372,7 +374,8 @@ addEventListener("keydown", (event) => {
 });
 
 for (const field of ["score", "extra_credit"]) {
-  $(field).oninput = () => { $(field).dataset.isTyped = "yes"; $("status").textContent = "Press Enter to save"; };
+  // It keeps the revision that was on show, since another marker's number would be hidden from now on.
+  $(field).oninput = () => { $(field).dataset.isTyped ??= current().revision; showStatus(); };
   $(field).onblur = () => commit(field);
   addEventListener("beforeunload", () => commit(field));
 }

@@ -32,6 +32,14 @@ def test_deductions_count_from_full_marks_and_go_on_doing_so():
     assert [rubric.score(ids) for ids in ([1], [1, 2], [1, 9], [9])] == [2, 0, 2.5, 3]
 
 
+def test_an_item_without_points_does_not_turn_a_rubric_round():
+    model, items = split_rubric("Rubric\n- 0 points: Right.\n- –1 point: A slip.\n\nIt is 42.")
+    assert (model, items) == ("It is 42.", [("Right.", 0), ("A slip.", -1)])
+    rubric = Rubric(out_of=3).following(items, [])
+    assert (rubric.score([1]), rubric.score([2])) == (3, 2)
+    assert rubric.with_item(rubric.items[1].model_copy(update={"points": 0})).score([2]) == 3
+
+
 def test_marks_keep_their_items_when_the_author_rewords_moves_and_deletes():
     rubric = Rubric(out_of=9).following([*ITEMS, ("Is short.", 1), ("Unused.", 1)], [])
     rubric = rubric.with_item(rubric.items[1].model_copy(update={"points": 1.5}))

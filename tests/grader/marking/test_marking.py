@@ -140,6 +140,15 @@ def test_a_mistake_gets_partial_credit_as_a_group_or_one_by_one(course, served):
     Marker(served[1], "Bo", "totals", apart=True).mark("c", score="0.25")
     ann.mark("b", score="0.5")
     assert [score for (score,) in rows(course, "auto_score")] == ["7", "6.5", "6.25", "6"]
+    Marker(served[1], "Ann").mark("c", score="3")
+    edit(course / "solutions/toy/assignment.py", "points=3", "points=5")
+    edit(course / "solutions/toy/assignment.py", "end + 1]", "end + 1 - 1]")
+    event = "--reason", "The text said so", "--course", course
+    assert seqbook("correct", "totals", "--assignment", "toy", *event).exit_code == 0
+    assert [score for (score,) in rows(course, "auto_score")] == ["7", "7", "7", "6"]
+    assert scores(course)[2] == "12"
+    assert seqbook("undo", "1", *event).exit_code == 0
+    assert [score for (score,) in rows(course, "auto_score")] == ["6", "7", "7", "6"]
 
 
 def test_a_file_that_cannot_be_written_is_told_and_written_later(course, served):

@@ -99,6 +99,13 @@ def test_nothing_that_was_typed_is_lost(text, shown):
     assert shown in as_html(text)
 
 
+def test_no_text_takes_a_place_that_is_the_pages():
+    assert "999" in as_html(f"$a$ &#xE000;{'9' * 5000}&#xE001; \ue0000\ue001")
+    assert 'id="score"' not in as_html("\\begin{multline}a\\label{score}\\end{multline}")
+    picture = Picture("d", "image/png", b"x", frozenset(["p.png"]))
+    assert as_html("![](p.png)" * 200, [picture]).count("<img") == 3
+
+
 def test_two_pictures_of_one_name_stand_in_their_places_and_the_rest_follow():
     pictures = [Picture(n, "image/png", n.encode(), frozenset(["image.png"])) for n in "abc"]
     html = as_html(
