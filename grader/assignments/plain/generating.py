@@ -1,8 +1,10 @@
 """Makes a source notebook's versions with nbgrader's own steps, and writes none of them."""
 
 import copy
+import importlib
 import json
 import logging
+import sys
 import warnings
 from pathlib import Path
 from typing import Any
@@ -38,8 +40,8 @@ def require_python(path: Path) -> None:
 
 
 def versions_of(path: Path, settings: Settings) -> Versions:
-    # These take seconds to import.
-    import nbformat
+    _import_jsonschema()
+    import nbformat  # these take a second more
     from nbgrader.converters import GenerateAssignment
     from nbgrader.coursedir import CourseDirectory
     from nbgrader.nbgraderformat import MetadataValidator
@@ -66,3 +68,13 @@ def versions_of(path: Path, settings: Settings) -> Versions:
         if {len(each.cells) for each in found.values()} != {len(notebook.cells)}:
             raise ValueError("the course's own preprocessors add or remove cells")
         return Versions(**found, released=notebook)
+
+
+def _import_jsonschema() -> None:
+    """Without its optional grammar of IRIs, which takes seconds to build. Notebooks have none."""
+    if (grammar := "rfc3987_syntax") not in sys.modules:
+        sys.modules[grammar] = None  # type: ignore[assignment]
+        try:
+            importlib.import_module("jsonschema")
+        finally:
+            del sys.modules[grammar]

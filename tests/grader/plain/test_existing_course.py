@@ -1,5 +1,7 @@
 """A course that nbgrader has kept: nothing of it is lost, and our other commands work in it."""
 
+import base64
+import csv
 from datetime import timedelta
 
 import pytest
@@ -7,6 +9,7 @@ import pytest
 from grader import Course
 from seqbook.errors import SeqbookError
 from tests.classroom import edit, seqbook
+from tests.grader.marking.serving import Marker, marking
 from tests.nbgrader_courses import (
     CONFIG,
     DESCRIBE,
@@ -26,6 +29,7 @@ from tests.nbgrader_courses import (
 )
 
 LATE = "2026-03-03 09:00:00.000000 UTC"
+PLOT = base64.b64encode(b"\x89PNG, as far as it matters").decode()
 IN_R = notebook(graded("t", 1, "stopifnot(TRUE)")) | {
     "metadata": {"kernelspec": {"name": "ir", "display_name": "R", "language": "R"}}
 }
@@ -111,6 +115,40 @@ def test_a_download_and_then_one_notebook_again(lab, tmp_path):
         points = Course(lab).grade(write(tmp_path / "second", again)).grades[0].points
         names = "describe/median_cases", "describe/summary", "spread/distances"
         assert [points[name].score for name in names] == [1, 1, None]
+
+
+def with_plot(source):
+    work = answered(source)
+    cell = next(c for c in work["cells"] if "x - centre for" in c["source"])
+    cell["outputs"] = [{"output_type": "display_data", "data": {"image/png": PLOT}, "metadata": {}}]
+    return work
+
+
+@pytest.mark.kernel
+def test_marking_feedback_and_exports(lab):
+    files = lab_work("ada", median=UNSORTED) | {"submitted/ada/lab/spread.ipynb": with_plot(SPREAD)}
+    Course(write(lab, files)).grade()
+    with marking(lab) as (_, address):
+        names = "describe/summary", "spread/distances", "spread/reflect", "describe/check-empty"
+        summary, distances, task, test = (
+            Marker(address, "kim", n, assignment="lab") for n in names
+        )
+        assert "When do the mean and the median differ?" in summary.question["prompt"]
+        assert [item["text"] for item in summary.question["items"]] == ["names outliers"]
+        assert PLOT in str(distances.ask("answer", group=distances.group("ada")["id"]))
+        for marker, score in ((summary, "2"), (distances, "0.5"), (task, "1"), (test, "0")):
+            marker.mark("ada", score=score, comment=f"On {marker.view['question']}")
+    with gradebook_of(lab) as gradebook:
+        assert gradebook.find_submission("lab", "ada").score == 7.5
+        assert (
+            gradebook.find_comment("reflect", "spread", "lab", "ada").comment == "On spread/reflect"
+        )
+    (row,) = csv.DictReader(Course(lab).export("csv").files[0].read_text("utf-8-sig").splitlines())
+    assert (row["score"], row["describe/median_cases"], row["spread/summary"]) == ("7.5", "1", "1")
+    page = (lab / "feedback/ada/lab/spread.html").read_text()
+    assert all(f"On {name}" in page for name in names)
+    assert PLOT in page
+    assert "7919" not in page
 
 
 def one_test(course, answer, test):
