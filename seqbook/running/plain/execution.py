@@ -70,10 +70,11 @@ class Execution:
                 reply = session.do({"cell": source, "seconds": seconds}, seconds + _GRACE_SECONDS)
             except Stopped as stop:
                 stopped = too_slow if stop.why.id == too_slow.id else stop.why
-            if reply.raised and reply.raised.kind == "CellTimeoutError":
+            spent = session.seconds - before
+            is_interrupted = reply.raised and reply.raised.kind == "CellTimeoutError"
+            if is_interrupted or (spent > seconds and not stopped):
                 reply, stopped = Reply(), too_slow
             stops += bool(stopped and not step.given)
-            spent = session.seconds - before
             self.outcomes[place] = Outcome(reply, stopped, self._has_seen_hidden, spent)
 
 

@@ -45,7 +45,7 @@ def credit(outcome: Outcome, most: float) -> Credit:
         too_much = message("plain.too_much", **facts)
         return Credit(0, too_much, too_much, True) if most else Credit(0)
     doubt = message("plain.numpy_score", **facts) if reply.is_numpy and value < most else None
-    why = message("plain.partly", **facts)
+    why = message("plain.partly") if value else message("plain.gave", value="0")
     return Credit(most) if math.isclose(value, most) else Credit(value, why, doubt)
 
 

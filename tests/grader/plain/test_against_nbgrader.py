@@ -107,6 +107,7 @@ HABITS = {
     "stub_left": ("raise NotImplementedError()\nleft = 1", "assert left", 0),
     "fails_after": ("after = 1\n1 / 0", "assert after", 2),
     "loops_after": ("before_loop = 1\nwhile True: pass", "assert before_loop", 2),
+    "sleeps": ("import time", "time.sleep(11.5)", 0),
     "exits": ("import sys\ndef leave():\n    sys.exit(0)", "leave()", 0),
     "no_magic": ("pass", "%no_such_magic", 0),
     "awaits": (

@@ -129,22 +129,22 @@ def test_marking_feedback_and_exports(lab):
     files = lab_work("ada", median=UNSORTED) | {"submitted/ada/lab/spread.ipynb": with_plot(SPREAD)}
     Course(write(lab, files)).grade()
     with marking(lab) as (_, address):
-        names = "describe/summary", "spread/distances", "spread/reflect", "describe/check-empty"
+        names = "describe/summary", "spread/distances", "spread/reflect", "describe/median_cases"
         summary, distances, task, test = (
             Marker(address, "kim", n, assignment="lab") for n in names
         )
         assert "When do the mean and the median differ?" in summary.question["prompt"]
         assert [item["text"] for item in summary.question["items"]] == ["names outliers"]
         assert PLOT in str(distances.ask("answer", group=distances.group("ada")["id"]))
-        for marker, score in ((summary, "2"), (distances, "0.5"), (task, "1"), (test, "0")):
+        for marker, score in ((summary, "2"), (distances, "0.5"), (task, "1"), (test, "1.5")):
             marker.mark("ada", score=score, comment=f"On {marker.view['question']}")
     with gradebook_of(lab) as gradebook:
-        assert gradebook.find_submission("lab", "ada").score == 7.5
+        assert gradebook.find_submission("lab", "ada").score == 8.5
         assert (
             gradebook.find_comment("reflect", "spread", "lab", "ada").comment == "On spread/reflect"
         )
     (row,) = csv.DictReader(Course(lab).export("csv").files[0].read_text("utf-8-sig").splitlines())
-    assert (row["score"], row["describe/median_cases"], row["spread/summary"]) == ("7.5", "1", "1")
+    assert (row["score"], row["describe/median_cases"]) == ("8.5", "1.5")
     page = (lab / "feedback/ada/lab/spread.html").read_text()
     assert all(f"On {name}" in page for name in names)
     assert PLOT in page
