@@ -21,8 +21,8 @@ ROOT = Path(__file__).resolve().parent
 PYTHONS = ("3.13", "3.12", "3.11")
 CPU_INDEX = "https://download.pytorch.org/whl/cpu"
 ON_WINDOWS = sys.platform == "win32"
-# Windows allows a path 259 characters, and TensorFlow's longest takes this many inside .venv.
-_LONGEST_INSIDE = 200
+# Windows allows a path 259 characters, and TensorFlow's longest takes nearly this many in .venv.
+_LONGEST_INSIDE = 190
 
 
 def version_of(python: list[str]) -> str:
@@ -89,6 +89,16 @@ def make_environment(venv: Path) -> list[str]:
     return [python, "-m", "pip", "install", "--quiet", "--no-compile"]
 
 
+def spell_path_in_ascii(venv: Path) -> None:
+    """pip writes this folder's path in UTF-8, and before 3.13 Python reads it in the code page.
+
+    Under a user name such as José, that Python would then lose seqbook, or not start at all.
+    """
+    for file in venv.glob("Lib/site-packages/*seqbook.pth"):
+        if not (path := file.read_text("utf-8").strip()).isascii():
+            file.write_text(f"import sys; sys.path.append({path!a})\n", "ascii")
+
+
 def succeeds(command: list[str]) -> bool:
     return subprocess.run(command, capture_output=True).returncode == 0
 
@@ -117,6 +127,7 @@ def main() -> None:
     venv = options.venv.absolute()
     require_wheels()
     require_short_path(venv)
+    spell_path_in_ascii(venv)  # after an interruption, or a plain `pip install -e`
     install = make_environment(venv)
     print("Installing, which takes a few minutes the first time.", flush=True)
     if sys.platform == "linux" and not shutil.which("nvidia-smi"):
@@ -126,6 +137,7 @@ def main() -> None:
     project = f".[{options.extras}]" if options.extras else "."
     if subprocess.run([*install, "-c", "constraints.txt", "-e", project], cwd=ROOT).returncode:
         sys.exit("The installation failed: pip's message is above. Running this again resumes it.")
+    spell_path_in_ascii(venv)
     seqbook = command_in(venv, "seqbook")
     shown = seqbook.relative_to(Path.cwd()) if Path.cwd() in seqbook.parents else seqbook
     print(f"Installed. To begin: {shown} start {Path('..', 'my-seqbook')}")

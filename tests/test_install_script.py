@@ -1,5 +1,6 @@
 """`install.py`, with stand-ins for Python and pip that note what they are asked."""
 
+import site
 import sys
 import tomllib
 from types import SimpleNamespace
@@ -9,6 +10,7 @@ import yaml
 from packaging.specifiers import SpecifierSet
 
 import install
+from tests.classroom import hand_in
 from tools import ROOT
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the stand-ins are shell scripts")
@@ -79,6 +81,16 @@ def test_without_that_index_it_warns_and_goes_on(run, capsys):
 def test_with_a_gpu_it_takes_the_usual_build(run, tmp_path):
     stand_in(tmp_path / "bin/nvidia-smi", "")
     assert not any("torch" in line for line in run())
+
+
+def test_windows_finds_a_checkout_whose_path_is_not_ascii(tmp_path, monkeypatch):
+    checkout, packages = str(tmp_path / "陳 José's"), tmp_path / "Lib/site-packages"
+    hand_in(packages, {"_seqbook.pth": checkout.encode()})
+    install.spell_path_in_ascii(tmp_path)
+    assert (packages / "_seqbook.pth").read_bytes().isascii()
+    monkeypatch.setattr(sys, "path", [])
+    site.addsitedir(str(packages))
+    assert checkout in sys.path
 
 
 def test_a_failure_is_not_reported_as_success(run):

@@ -3,14 +3,19 @@
 The workflow runs these on Linux, macOS and Windows, and `make test-wine` under Wine.
 """
 
+import contextlib
 import csv
 import locale
+import re
 import subprocess
 import sys
-import urllib.request
+import threading
+from urllib.request import Request, urlopen
 
+import nbformat
 import psutil
 import pytest
+from nbclient import NotebookClient
 
 from grader.assignments.assignment import Assignment
 from tests.classroom import grades, hand_in
@@ -45,6 +50,17 @@ def mine(tmp_path):
     return tmp_path / NAME
 
 
+def test_start_opens_jupyterlab_on_the_course(tmp_path, monkeypatch):
+    settings = {"LabApp": {"open_browser": False}, "ServerApp": {"ip": "127.0.0.1"}}
+    hand_in(tmp_path, {"jupyter_server_config.json": settings})
+    monkeypatch.setenv("JUPYTER_CONFIG_DIR", str(tmp_path))
+    with (
+        serving("start", tmp_path / NAME) as (address, token),
+        urlopen(f"{address}/api/contents/{NOTEBOOK}?token={token}") as reply,
+    ):
+        assert b"log_softmax" in reply.read()
+
+
 def test_check_names_a_mistake_and_then_passes(mine):
     hand_in(mine, {NOTEBOOK: with_mistakes(BACKPROP, log_softmax="overflows")})
     said = run(*SEQBOOK, "check", cwd=mine, exit_code=1)
@@ -65,9 +81,6 @@ def test_an_answer_that_sleeps_for_ever_is_stopped(mine):
 
 
 def test_checks_and_hints_answer_in_a_kernel(mine):
-    import nbformat
-    from nbclient import NotebookClient
-
     notebook = solved(BACKPROP)
     hint = nbformat.v4.new_code_cell('check("01_backprop", "gate_backward", hint=2)')
     notebook.cells.append(hint)
@@ -94,14 +107,27 @@ def test_a_course_is_graded_served_for_marking_and_exported(tmp_path):
 
 
 def marking_page(course):
-    command = [*SEQBOOK, "mark", "--course", course, "--no-browser", "--port", "0"]
-    server = psutil.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
+    """Its list of questions."""
+    with serving("mark", "--course", course, "--no-browser", "--port", "0") as (address, token):
+        asking = Request(f"{address}/api/questions", b"{}", {"X-Seqbook-Token": token})
+        with urlopen(asking) as reply:
+            return reply.read().decode()
+
+
+@contextlib.contextmanager
+def serving(*arguments):
+    """Gives the address and the token that the command prints."""
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    server, said = psutil.Popen([*SEQBOOK, *arguments], **streams), ""
     try:
-        address = next(w for line in server.stdout for w in line.split() if w.startswith(b"http"))
-        opener = urllib.request.build_opener(urllib.request.HTTPCookieProcessor())
-        with opener.open(address.decode()) as page:
-            return page.read().decode()
+        while not (found := re.search(r"(http://127.0.0.1:\d+)\S*token=(\w+)", said)):
+            line = server.stdout.readline()
+            assert line, said
+            said += line.decode(errors="replace")
+        threading.Thread(target=server.stdout.read, daemon=True).start()
+        yield found.groups()
     finally:
         for process in [*server.children(recursive=True), server]:
-            process.kill()
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()
         server.wait()
