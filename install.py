@@ -80,7 +80,8 @@ def command_in(venv: Path, name: str) -> Path:
 def make_environment(venv: Path) -> list[str]:
     """Keeps one that works. Returns the command that installs into it."""
     python = str(command_in(venv, "python"))
-    if not (version_of([python]) in PYTHONS and succeeds([python, "-m", "pip", "--version"])):
+    # `pip --version` would fail on a path that the code page cannot spell.
+    if not (version_of([python]) in PYTHONS and succeeds([python, "-c", "import pip"])):
         is_environment = (venv / "pyvenv.cfg").is_file()
         command = [*choose_python(), "-m", "venv", str(venv), *["--clear"] * is_environment]
         if subprocess.run(command).returncode:
