@@ -80,12 +80,15 @@ def command_in(venv: Path, name: str) -> Path:
 def make_environment(venv: Path) -> list[str]:
     """Keeps one that works. Returns the command that installs into it."""
     python = str(command_in(venv, "python"))
-    # `pip --version` would fail on a path that the code page cannot spell.
-    if not (version_of([python]) in PYTHONS and succeeds([python, "-c", "import pip"])):
+    command = []
+    if version_of([python]) not in PYTHONS:
         is_environment = (venv / "pyvenv.cfg").is_file()
         command = [*choose_python(), "-m", "venv", str(venv), *["--clear"] * is_environment]
-        if subprocess.run(command).returncode:
-            sys.exit(f"Could not make {venv}. Python's own message is above.")
+    # Not `pip --version`, which fails on a path that the code page cannot spell.
+    elif not succeeds([python, "-c", "import pip"]):
+        command = [python, "-m", "ensurepip"]
+    if command and subprocess.run(command).returncode:
+        sys.exit(f"Could not make {venv}. Python's own message is above.")
     # Python compiles the few modules that are used when it first imports them; pip would do all.
     return [python, "-m", "pip", "install", "--quiet", "--no-compile"]
 

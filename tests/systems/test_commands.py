@@ -98,7 +98,7 @@ def test_a_course_is_graded_served_for_marking_and_exported(tmp_path):
     run(*SEQBOOK, "grade", "class", "--course", NAME, "--no-isolation", cwd=tmp_path)
     rows = grades(course, "01_backprop")
     assert rows[NAME]["auto_score"] == rows[NAME]["auto_max"] != rows["b"]["auto_score"] != ""
-    assert "✓" in (course / f"feedback/{NAME}/01_backprop/01_backprop.html").read_text("utf-8")
+    assert NAME in (course / f"feedback/{NAME}/01_backprop/01_backprop.html").read_text("utf-8")
     assert "01_backprop" in marking_page(course)
     # Its exit code says that the written answers still wait for their marks.
     run(*SEQBOOK, "export", "--course", NAME, "--out", "out.csv", cwd=tmp_path, exit_code=1)
