@@ -126,6 +126,26 @@ HABITS = {
         2,
     ),
     "arrays": ("import numpy as np\nones = np.ones(3)", "np.testing.assert_allclose(ones, 2)", 0),
+    "table": (
+        "import pandas as pd\nframe = pd.DataFrame({'x': [1, 2, 3]})",
+        "pd.testing.assert_series_equal(frame.x * 2, pd.Series([2, 4, 6], name='x'))\nframe",
+        2,
+    ),
+    "model": (
+        "from sklearn.ensemble import RandomForestRegressor as Forest",
+        "assert Forest(4, n_jobs=2).fit(frame, frame.x).n_features_in_ == 1",
+        2,
+    ),
+    "pool": (
+        "import multiprocessing\ndef twice(x):\n    return 2 * x",
+        "with multiprocessing.Pool(2) as pool:\n    assert pool.map(twice, [1, 2]) == [2, 4]",
+        2,
+    ),
+    "doctest": (
+        "def one():\n    '>>> one()\\n1'\n    return 1",
+        "import doctest\nassert doctest.testmod() == (0, 1)",
+        2,
+    ),
     "pickles": (
         "class Point:\n    pass",
         "import pickle\nassert isinstance(pickle.loads(pickle.dumps(Point())), Point)",
