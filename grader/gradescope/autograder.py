@@ -35,8 +35,12 @@ def main() -> None:
         sys.exit(f"seqbook: {error}")
 
 
+def download_data() -> None:
+    fetch_data(read_recording(_SOURCE / CHECKS))
+
+
 def _prepare(student: OtherUser, recording: Recording) -> None:
-    """While the image is built: gets the data, tries the solutions, and then deletes them."""
+    """While the image is built: tries the solutions, and then deletes them."""
     _, solved = handed_in(_SOURCE / SOLUTIONS, recording)
     require_passes(_run(student, solved, recording), recording)
     shutil.rmtree(_SOURCE / SOLUTIONS)
