@@ -193,10 +193,11 @@ class ManualMark(NamedTuple):
     items: tuple[int, ...] = ()
     adjustment: float = 0.0
     marker: str = ""
-    # The browser window that it came from, which may replace it without having seen it saved.
+    # The browser window that the score came from, which may replace it before seeing it saved.
     window: str = ""
     # It was given to this answer, and not to all that are like it.
     alone: bool = True
+    comment_window: str = ""
 
     @property
     def is_from_page(self) -> bool:

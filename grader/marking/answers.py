@@ -24,10 +24,14 @@ def answer_html(space: Workspace, group: Group) -> str:
             versions=[highlighted(code) for code in versions[:_MOST_VERSIONS]],
             more=max(len(versions) - _MOST_VERSIONS, 0),
         )
+    pictures = submitted.pictures_in(space.folder, work, result).get(name, [])
+    if work.documents:
+        known = submitted.for_reader(space.folder, work)[1]
+        pictures += [known[digest] for digest in work.documents.values() if digest in known]
     return render(
         "written_answer.html",
         text=result.written.get(name, ""),
-        pictures=submitted.pictures_in(space.folder, work, result).get(name, []),
+        pictures=pictures,
         # A file's name often has the student's in it.
         documents=[Path(document).suffix for document in work.documents],
     )

@@ -1,6 +1,6 @@
 """Gathers the answers that are marked as one: the same text, or the same mistake."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -22,6 +22,8 @@ class Member:
 class Group:
     # It comes from the answers, so a mark cannot land on one that was handed in meanwhile.
     id: str
+    # The same for answers that are alike, though they are marked one by one.
+    family: str
     question: str
     members: list[Member]
     is_alone: bool
@@ -33,7 +35,8 @@ class Group:
 
     @property
     def revision(self) -> str:
-        return short_digest(repr(_given(self.mark)).encode())
+        """Of the score alone, so that one marker may comment while another scores."""
+        return short_digest(repr(_given(self.mark._replace(comment=""))).encode())
 
     @property
     def is_done(self) -> bool:
@@ -53,7 +56,7 @@ def groups_of(
     for grade in grades:
         if grade.submission and grade.status not in ("excused", "left"):
             rows[grade.submission.key].append(grade)
-    gathered: dict[tuple[str, bool], list[Member]] = defaultdict(list)
+    gathered: dict[tuple[str, str, bool], list[Member]] = defaultdict(list)
     shared: dict[str, object] = {}
     for key, theirs in rows.items():
         work, result = theirs[0].submission, theirs[0].result
@@ -64,9 +67,14 @@ def groups_of(
         given = _given(mark)
         is_alone = apart or bool(given and (mark.alone or shared.setdefault(alike, given) != given))
         name = short_digest(ascii((own, key) if is_alone else alike).encode())
-        gathered[name, is_alone].append(Member(work, result, theirs, mark))
-    groups = [Group(name, question, found, alone) for (name, alone), found in gathered.items()]
-    return sorted(groups, key=lambda group: (-len(group.members), group.id))
+        gathered[name, short_digest(alike.encode()), is_alone].append(
+            Member(work, result, theirs, mark)
+        )
+    sizes = Counter(family for (_, family, _), members in gathered.items() for _ in members)
+    groups = [
+        Group(n, family, question, found, alone) for (n, family, alone), found in gathered.items()
+    ]
+    return sorted(groups, key=lambda group: (-sizes[group.family], group.family, group.id))
 
 
 def _is_for_a_marker(result: Result, question: str) -> bool:

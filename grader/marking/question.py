@@ -17,6 +17,7 @@ from grader.store.marks import Marks, Refusal
 from seqbook.errors import SeqbookError
 
 _MOST_COMMENTS = 30
+_SCORING = {"items", "full", "score", "extra_credit"}
 
 
 class Question:
@@ -74,7 +75,12 @@ class Question:
 
     def give(self, request: Marking) -> set[Key]:
         group, marker = self.group, request.marker
-        if request.revision != group.revision and group.mark.window != request.window:
+        if request.comment is not None:
+            is_theirs = group.mark.comment_window != request.window
+            if is_theirs and group.mark.comment not in (request.comment_was, request.comment):
+                raise Refusal("Someone else has changed this comment meanwhile, and theirs stands.")
+        scores = request.comment is None or request.model_fields_set & _SCORING
+        if scores and request.revision != group.revision and group.mark.window != request.window:
             who = group.mark.marker or "Someone"
             raise Refusal(f"{who} has changed this mark meanwhile, and theirs stands.")
         try:
@@ -84,7 +90,8 @@ class Question:
                 mark = mark._replace(extra_credit=extra or None)
         except SeqbookError as error:
             raise Refusal(str(error)) from None
-        mark = mark._replace(marker=marker, window=request.window, alone=group.is_alone)
+        mark = mark._replace(marker=marker, window=request.window) if scores else mark
+        mark = mark._replace(alone=group.is_alone)
         self._marks.give({member.work.student: mark for member in group.members}, marker)
         return {member.work.key for member in group.members}
 
@@ -131,6 +138,7 @@ class Question:
         names = [grade.display_name for member in group.members for grade in member.grades]
         return {
             "id": group.id,
+            "family": group.family,
             "revision": group.revision,
             "count": len(group.members),
             "unmarked": sum(member.mark.score is None for member in group.members),
@@ -163,7 +171,9 @@ def overview(grades: list[Grade]) -> list[dict[str, Any]]:
 def _changed(mark: ManualMark, request: Marking, rubric: Rubric) -> ManualMark:
     """A typed score keeps the items, and follows them if their points change."""
     if request.comment is not None:
-        mark = mark._replace(comment=request.comment.encode(errors="replace").decode())
+        mark = mark._replace(
+            comment=request.comment.encode(errors="replace").decode(), comment_window=request.window
+        )
     if request.items is not None:
         if len(rubric.applied(request.items)) < len(set(request.items)):
             raise Refusal("One of those items has been removed meanwhile.")

@@ -31,6 +31,8 @@ class Marking(View):
     score: Text | None = None
     extra_credit: Text | None = None
     comment: Text | None = None
+    # The comment as it stood when the marker began to type.
+    comment_was: str = ""
 
 
 class ItemEdit(View):

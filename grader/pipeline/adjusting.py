@@ -10,7 +10,7 @@ from grader.pipeline.publishing import enrolment_of, work_out_grades
 from grader.pipeline.tables import called
 from grader.pipeline.workspace import Workspace
 from grader.records import Grade, Key, ManualMark, Student, usable_id
-from grader.students.adjustments import Kind, login
+from grader.students.adjustments import Kind, last_of, login
 from grader.students.times import in_utc, read_time
 from seqbook.checks.recording import Exercise, Recording
 from seqbook.errors import SeqbookError
@@ -81,16 +81,26 @@ class Adjuster:
         if not found or (roster and not roster.keyed([who])):
             person = Student(who, name.strip(), 0, (who.casefold(),), lms_id=who)
         time = in_utc(read_time(on, "--on", zone), zone) if on else datetime.now(UTC)
-        dues = {each: deadline.due for each, deadline in space.deadlines.of.items()}
-        over = {work.assignment for work in space.works()} - dues.keys()
-        over |= {each for each, due in dues.items() if due < time}
+        events = [
+            each
+            for each in space.adjustments
+            if each.student and who in self._enrolment.meant_by(each.student)
+        ]
+        missed, (came, left) = (
+            self._over_by(time),
+            (last_of(events, "", kind) for kind in ("join", "leave")),
+        )
+        if left and left == last_of(events, "", "join", "leave"):  # only what fell due meanwhile
+            missed -= set(left.over) - set(came.over if came else ())
+        theirs = (grade for grade in self._grades if who in (grade.term_id, grade.student))
+        spared = sorted(missed - {grade.assignment for grade in theirs if grade.submission})
         summary = f"{who} joined on {time.astimezone(zone):%Y-%m-%d}"
-        summary += f", and need not hand in {', '.join(sorted(over))}." if over else "."
-        self._log("join", summary, who, person=person, excused=sorted(over))
+        summary += f", and need not hand in {', '.join(spared)}." if spared else "."
+        self._log("join", summary, who, person=person, over=sorted(missed))
 
     def leave(self, student: str) -> None:
-        who = self._who(student)
-        self._log("leave", f"{who} has left the class.", who)
+        who, over = self._who(student), self._over_by(datetime.now(UTC))
+        self._log("leave", f"{who} has left the class.", who, over=sorted(over))
 
     def drop(self, question: str, assignment: str) -> None:
         self._require(assignment, question)
@@ -140,6 +150,8 @@ class Adjuster:
 
     def _overrule_answer(self, grade: Grade | None, question: str, text: str) -> None:
         """It is a mark like any other, which nbgrader's tools and the marking page show too."""
+        if grade and grade.status == "error":
+            raise SeqbookError(f"{grade.title}: {grade.problem}")
         if not (grade and grade.submission and grade.result):
             raise SeqbookError(
                 "They have no graded work for it. Leave out --question to set a total."
@@ -148,11 +160,17 @@ class Adjuster:
             raise SeqbookError(f"{question} has been dropped, and counts for nobody.")
         score, key = read_score(text, points.out_of), grade.submission.key
         before, window = self._mark(key, question), f"event {self._space.next_event}"
-        mark = ManualMark(score, before.extra_credit, before.comment, (), 0.0, login(), window)
+        mark = ManualMark(score, comment=before.comment, marker=login(), window=window)
         self._space.gradebook.put_mark(key, question, mark)
         summary = f"{grade.group or grade.student} gets {score:g} for {question} in {key[1]}"
         summary += f"{_in_place_of(points.score)}."
         self._log("overrule", summary, *key, question=question, score=score, replaced=before)
+
+    def _over_by(self, time: datetime) -> set[str]:
+        """The assignments that were due, and those without a due date that are collected."""
+        dues = {name: deadline.due for name, deadline in self._space.deadlines.of.items()}
+        collected = {work.assignment for work in self._space.works()}
+        return {name for name, due in dues.items() if due < time} | (collected - dues.keys())
 
     def _mark(self, key: Key, question: str) -> ManualMark:
         return self._space.gradebook.marks(key)[key].get(question, ManualMark())

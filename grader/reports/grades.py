@@ -94,7 +94,7 @@ class Grades:
         return self._adjustments.get(who, [])
 
     def _bears(self, who: str, name: str) -> bool:
-        return bool(who) and any(name in (a.assignment, *a.excused) for a in self._about(who))
+        return bool(who) and any(name in (a.assignment, *a.over) for a in self._about(who))
 
     def _decisions(
         self, place: Place, name: str, is_extended: bool
@@ -108,7 +108,7 @@ class Grades:
         overruling = word if word and word.kind == "overrule" else None
         if moved and moved.kind == "leave":
             return "left", overruling
-        came_later = moved and name in moved.excused and not (place.entry or is_extended)
+        came_later = moved and name in moved.over and not (place.entry or is_extended)
         return ("excused" if (word or came_later) and not overruling else None), overruling
 
     def _named(self, grade: Grade, place: Place, is_claimed_once: bool) -> Grade:

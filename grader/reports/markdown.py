@@ -24,9 +24,9 @@ _WITHIN = r"(?:(?!\n[ \t]*\n)(?:\\.|[^\\$])){1,2000}?"  # one paragraph
 _PARTS = re.compile(
     r"(?P<code>^[ ]{0,3}(?P<fence>`{3,9}|~{3,9})[^\n`]*\n.*?(?:^[ ]{0,3}(?P=fence)|\Z)"
     r"|(?<!`)(?P<ticks>`{1,9})[^`\n][^\n]{0,500}?(?<!`)(?P=ticks)|`[^`\n]`|\\{1,2}\$)"
-    rf"|\$\$(?P<display>{_WITHIN})\$\$|\\\\\[(?P<bracketed>{_WITHIN})\\\\\]"
+    rf"|\$\$(?P<display>{_WITHIN})\$\$|\\\\?\[(?P<bracketed>{_WITHIN})\\\\?\]"
     r"|(?P<environment>\\begin\{(?P<name>[a-zA-Z]{1,20}\*?)\}.{0,4000}?\\end\{(?P=name)\})"
-    rf"|\$(?P<inline>{_WITHIN})\$|\\\\\((?P<round>{_WITHIN})\\\\\)"
+    rf"|\$(?P<inline>{_WITHIN})\$|\\\\?\((?P<round>{_WITHIN})\\\\?\)"
     r"|<(?P<tag>/?(?:[bius]|br|em|strong|su[bp]))\s*/?>",
     re.DOTALL | re.MULTILINE,
 )

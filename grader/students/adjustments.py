@@ -36,9 +36,10 @@ class Adjustment(BaseModel, frozen=True):
     version: str = ""
     # The mark that an overruled one replaced.
     replaced: ManualMark | None = None
-    # For one who joins: their row, if the course did not know them, and the work that they missed.
+    # The row of one who joins, if the course did not know them.
     person: Student | None = None
-    excused: tuple[str, ...] = ()
+    # The assignments that were over when they left, or that they missed before they joined.
+    over: tuple[str, ...] = ()
     undoes: int = 0
 
 

@@ -185,7 +185,12 @@ def test_without_a_policy_it_is_points_over_points_and_nothing_is_guessed(course
     excused = grades(course, "hw")["b"]
     assert (excused["status"], excused["score"], excused["auto_score"]) == ("excused", "", "")
     event(course, "undo", "1")
-    assert percents(course, exit_code=1)["b"] == "76.67"
+    event(course, "leave", "=d")
+    event(course, "join", "=d")
+    assert [percents(course, exit_code=1)[student] for student in ("b", "'=d")] == [
+        "76.67",
+        "23.33",
+    ]
     (course / "deadlines.toml").write_text('timezone = "UTC"\n[hw]\ndue = "2026-01-01"')
     event(course, "extend", "=d", "--assignment", "hw", "--until", "2099-01-01")
     assert percents(course, exit_code=1)["'=d"] == "70"

@@ -21,6 +21,8 @@ const view = {
 };
 // What the server last said, and the answers that were fetched ahead of time.
 let question = null, version = "", ahead = [], others = {}, trouble = "", looking = Promise.resolve();
+// While a comment is being typed, what stood there before. Nothing changes the box meanwhile.
+let commentWas = null;
 let visited = [], shownAnswer = "", editing = null, isMoving = false;
 const answers = new Map(), drawn = new Map();
 
@@ -94,7 +96,9 @@ function show() {
 function about(group) {
   const same = group.mistake ? "made this mistake" : "gave this answer";
   const isPartly = group.score !== null && group.unmarked;
+  const alike = question.groups.filter((each) => each.family === group.family).map((each) => each.id);
   return [
+    alike.length > 1 && `This is ${alike.indexOf(group.id) + 1} of ${alike.length} alike that are marked apart: J and K reach the others.`,
     group.count > 1 && `${group.count} students ${same}, and the mark goes to all of them.`,
     isPartly && `${group.unmarked} came after it was marked: Next gives them this mark too.`,
     group.names.length && group.names.join(", "),
@@ -118,6 +122,7 @@ function fetchAnswer(id) {
 function showAnswer(group, left) {
   const { key, html } = group ? fetchAnswer(group.id) : {};
   let instead = left ? "The rest is open in another window." : "All are marked. Choose another question above, or an answer to look at again.";
+  if (ahead.length) instead = "Press Enter for the next answer.";
   if (group) instead = "Loading…";
   if (!question.groups.length) instead = "Nobody failed this exercise.";
   draw("answer", html ?? `<p class="total">${instead}</p>`);
@@ -139,9 +144,9 @@ function showMark(group) {
   $("score").placeholder = group.isScoring ? "…" : number(group.automatic);
   $("out-of").textContent = `of ${number(question.out_of)}`;
   $("by").textContent = group.marker && group.score !== null ? `Marked by ${group.marker}` : "\u00a0";
-  if ($("comment").value !== group.comment) $("comment").value = group.comment;
-  const typed = group.comment.split("\n").at(-1).trim().toLowerCase();
-  const others = question.comments.filter((text) => !group.comment.includes(text));
+  if (commentWas === null) $("comment").value = group.comment;
+  const { value } = $("comment"), typed = value.split("\n").at(-1).trim().toLowerCase();
+  const others = question.comments.filter((text) => !value.includes(text));
   const fitting = others.filter((text) => text.toLowerCase().includes(typed));
   const offered = (fitting.length ? fitting : others).slice(0, 8);
   draw("comments", offered, () => offered.map((text) => make("button", { title: text, onclick: () => reuse(text) }, text)));
@@ -221,14 +226,15 @@ function step(by) {
   if (ids.length) goTo(ids.at((Math.max(ids.indexOf(view.group), -(by > 0)) + by) % ids.length));
 }
 
-async function open({ assignment, question: name, group = "", apart = view.apart }) {
+async function open({ assignment, question: name, group = "", apart = view.apart, family }) {
   Object.assign(view, { assignment, question: name, group, apart });
   [question, version, ahead, visited] = [null, "", [], []];
   show();
   $("grouped").checked = !apart;
   $("questions").value = JSON.stringify([assignment, name]);
   await look();
-  if (current()) goTo(group);
+  const alike = question?.groups.find((each) => each.family === family);
+  if (current() || alike) goTo(alike?.id ?? group);
   else await next();
 }
 
@@ -268,7 +274,7 @@ function allBut(place) {
 function reuse(text) {
   const lines = $("comment").value.split("\n");
   if (text.toLowerCase().includes(lines.at(-1).trim().toLowerCase())) lines.pop();
-  change({ comment: [...lines, text].join("\n") });
+  change({ comment: [...lines, text].join("\n"), comment_was: current().comment });
   document.activeElement.blur();
 }
 
@@ -379,14 +385,18 @@ for (const field of ["score", "extra_credit"]) {
   $(field).onblur = () => commit(field);
   addEventListener("beforeunload", () => commit(field));
 }
-$("comment").oninput = () => change({ comment: $("comment").value }, true);
+$("comment").oninput = () => {
+  commentWas ??= current().comment;
+  change({ comment: $("comment").value, comment_was: commentWas }, true);
+};
+$("comment").onblur = () => { commentWas = null; show(); };
 $("groups").onchange = () => goTo($("groups").value);
 $("questions").onchange = () => {
   const [assignment, question] = JSON.parse($("questions").value);
   $("questions").blur();
   open({ assignment, question });
 };
-$("grouped").onchange = () => open({ ...view, group: "", apart: !$("grouped").checked });
+$("grouped").onchange = () => open({ ...view, group: "", apart: !$("grouped").checked, family: current()?.family });
 $("names").onchange = () => { [view.names, version] = [$("names").checked, ""]; look(); };
 $("item").firstChild.onsubmit = (event) => { event.preventDefault(); saveItem(false); };
 $("item").onclose = $("notebook").onclose = $("keys").onclose = () => document.activeElement.blur();
@@ -402,7 +412,9 @@ outbox.moved = show;
 outbox.saved = () => (question ? look() : looking);
 outbox.refused = (refused, why) => {
   const comment = refused.comment ? `\nYour comment was: ${refused.comment}` : "";
+  if (comment) $("alerts").querySelector(`[data-comment-on="${refused.group}"]`)?.remove();
   const line = alertWith(`Not saved. ${why}${comment}`, "refused", refused);
+  if (comment) line.dataset.commentOn = refused.group;
   if ("score" in refused) line.dataset.scoreOf = refused.group;
 };
 outbox.accepted = (saved) => {

@@ -109,6 +109,16 @@ def test_two_markers_and_other_commands_overwrite_nothing(course, grade, served)
     ann.mark("c", full=True)
     with pytest.raises(Refused, match="Ann has changed this mark"):
         bo.mark("c", seen, score="0")
+    bo.mark("c", seen, comment="Why")
+    with pytest.raises(Refused, match="changed this comment"):
+        ann.mark("c", comment="Good")
+    ann.mark("c", score="2")
+    bo.mark("c", seen, comment="Why not?")
+    assert [ann.group("c")[fact] for fact in ("score", "comment", "marker")] == [
+        2,
+        "Why not?",
+        "Ann",
+    ]
     bo.mark("c", score="1")
     with pytest.raises(Refused, match="changed since by Bo"):
         ann.ask("undo")

@@ -174,6 +174,29 @@ def test_typed_marks_comments_and_the_rubric(course, grade, tab):
         expect(page.locator("#about")).to_have_text(student)
 
 
+def test_two_who_type_into_one_answer_overwrite_nothing(course, grade, tab):
+    grade({f"{name}/toy.ipynb": toy(why="The same.") for name in "ab"} | {"c/toy.ipynb": toy()})
+    with marking(course) as (_, address):
+        ann, bo = tab(address, "Ann"), tab(address, "Bo")
+        bo.keyboard.press("k")
+        expect(bo.locator("#about")).to_contain_text("Ann has this answer open too")
+        bo.keyboard.type("s1")
+        ann.keyboard.type("fcAnn says")
+        expect(bo.locator("#by")).to_have_text("Marked by Ann")
+        bo.keyboard.press("Enter")
+        expect(bo.locator("#alerts")).to_contain_text("Ann has changed this mark")
+        expect(bo.locator("#comment")).to_have_value("Ann says")
+        bo.locator("#comment").fill("Bo says")
+        expect(ann.locator("#comments")).to_contain_text("Bo says")
+        ann.keyboard.type(" more")
+        expect(ann.locator("#alerts")).to_contain_text("Your comment was: Ann says more")
+        ann.keyboard.type(" still")
+        expect(ann.locator("#alerts")).to_contain_text("Your comment was: Ann says more still")
+        assert (grades(course)["a"]["score"], "Bo says" in feedback(course, "a")) == ("10", True)
+        bo.get_by_label("Group answers").click()
+        expect(bo.locator("#about")).to_contain_text("1 of 2 alike")
+
+
 def test_an_answer_shows_as_its_student_saw_it_and_nothing_in_it_runs(course, grade, tab, browser):
     with_rubric(course)
     answer = f"As $a_i * b_i$ and $c * d$ show:\n\n![](attachment:image.png)\n\n$${'x + ' * 40}y$$"

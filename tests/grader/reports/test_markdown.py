@@ -65,6 +65,7 @@ def tags(html):
     [
         "$a_i * b_i$ and $c_i * d_i$",
         "是$a_i$的",
+        "\\(a_i\\) and \\[ b_i \\]",
         "so $$\na_i\n- b\n$$ holds",
         "so\n\\begin{align}\na_i &= b \\\\\n- c &= d\n\\end{align}",
         "\\begin{eqnarray} a_i &=& b \\end{eqnarray}",
