@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -90,6 +91,7 @@ def _in_what_is_compared(
                     found += _in_figure(value, probe, code, told, known)
                 elif isinstance(kind_of(value), Table) or not exercise.is_called:
                     found += _in_order(value, probe, code)
+                    found += _in_what_it_inherits(assignment, exercise, value)
     return [f"{exercise.name} {warning}" for warning in dict.fromkeys(found)]
 
 
@@ -110,6 +112,18 @@ def _in_order(value: object, probe: RecordedProbe, code: str) -> Iterator[str]:
         )
 
 
+def _in_what_it_inherits(assignment: Assignment, exercise: Exercise, value: Any) -> Iterator[str]:
+    """Rows that come from an earlier answer keep the order and the numbers that it gave them."""
+    [probe], code = exercise.probes[:1], assignment.references[exercise.name]
+    if isinstance(kind_of(value), Table) and value.index.names == [None]:
+        settled = {*probe.ignore, *probe.require, *["order"] * bool(_SORTS.search(code))}
+        settled |= {"index"} if "order" in probe.ignore or probe.sorted_by else set()
+        for name in exercise.builds_on:
+            free = {"order", "index"} & set(assignment.check_of(name).probes[0].ignore)
+            for rule in sorted(free - settled):
+                yield f'builds on {name}, whose {rule} is free. Add "{rule}" to ignore or require.'
+
+
 def _in_figure(
     picture: Picture, probe: RecordedProbe, code: str, told: str, known: str
 ) -> Iterator[str]:
@@ -117,11 +131,12 @@ def _in_figure(
     has_names = any(isinstance(m.rows[0][0], str) and "bars" in m.shape for m in marks)
     if has_names and _SORTS.search(code) and "order" not in [*probe.ignore, *probe.require]:
         yield 'sorts its bars, but any order passes. Add require=["order"] or ignore=["order"].'
-    for text, is_in_legend in wanted_words(picture, probe.rules):
-        if words(text) not in (known if is_in_legend else told):
+    for text, is_from_data in wanted_words(picture, probe.rules):
+        if words(text) not in (known if is_from_data else told):
             yield f'must be labelled "{text}", which the notebook never says.'
 
 
 def _names_in_data(assignment: Assignment) -> str:
-    """A legend may list what a column holds."""
-    return "".join(c[: 10**6].decode(errors="replace") for c in assignment.data_files().values())
+    """A legend or a title may say what a column holds, or which file it is from."""
+    files = assignment.data_files().items()
+    return "".join(name + content[: 10**6].decode(errors="replace") for name, content in files)

@@ -67,12 +67,12 @@ def unmatched(
     expected: Sequence[Any], got: Sequence[Any], same: Callable[[Any, Any], bool]
 ) -> tuple[list[Any], list[Any]]:
     """What each has that the other lacks, in any order."""
-    shared = Counter(map(repr, expected)) & Counter(map(repr, got))
-    missing, extra = _without(expected, shared.copy()), _without(got, shared)
+    ours, theirs = list(map(repr, expected)), list(map(repr, got))
+    missing, extra = _without(expected, ours, Counter(theirs)), _without(got, theirs, Counter(ours))
     if len(missing) == len(extra):  # those that differ by rounding mostly sort alike
         pairs = zip(sorted(missing, key=rank), sorted(extra, key=rank), strict=True)
-        if all(same(*pair) for pair in pairs):
-            return [], []
+        left = [pair for pair in pairs if not same(*pair)]
+        missing, extra = [pair[0] for pair in left], [pair[1] for pair in left]
     if len(missing) * len(extra) > _MOST_PAIRS:
         return missing, extra
     lacking = []
@@ -85,10 +85,10 @@ def unmatched(
     return lacking, extra
 
 
-def _without(items: Sequence[Any], counts: Counter[str]) -> list[Any]:
+def _without(items: Sequence[Any], keys: list[str], counts: Counter[str]) -> list[Any]:
     kept = []
-    for item in items:
-        counts[key := repr(item)] -= 1
+    for item, key in zip(items, keys, strict=True):
+        counts[key] -= 1
         if counts[key] < 0:
             kept.append(item)
     return kept

@@ -130,7 +130,7 @@ def _cell(value: Any) -> Any:
         return value
     if isinstance(value, tuple | list | np.ndarray):
         return tuple(map(_cell, value))
-    if type(value).__name__ == "NAType" or (np.ndim(value) == 0 and value != value):
+    if type(value).__name__ == "NAType" or (not hasattr(value, "__len__") and value != value):
         return None
     if isinstance(value, datetime.date) and not isinstance(value, datetime.datetime):
         return datetime.datetime.combine(value, datetime.time())
@@ -140,13 +140,19 @@ def _cell(value: Any) -> Any:
 
 
 def _cells(column: Any) -> list[Any]:
+    if _is_numeric(column):
+        return [value if value == value else None for value in column.tolist()]
     return [_cell(value) for value in column.tolist()]
+
+
+def _is_numeric(column: Any) -> bool:
+    return isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf"
 
 
 def _encoded(column: Any) -> list[Any]:
     """The name of its type, its cells, and what else it takes to make it again."""
     dtype = column.dtype
-    if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
+    if _is_numeric(column):
         return ["numbers", np.asarray(column), None]
     if dtype.name == "category":
         return ["category", _cells(column), [_cells(dtype.categories), bool(dtype.ordered)]]
@@ -223,7 +229,7 @@ class _Rows:
         if found := self._in_types():
             return found
         ours, theirs = self._rows(self._has_labels)
-        if self._rules.same(ours, theirs):
+        if ours == theirs or self._rules.same(ours, theirs):  # the first is far quicker
             return None
         if self._rules.same(*self._values) and self._unmatched(self._labels)[0]:
             return self._in_labels()
@@ -371,7 +377,7 @@ def _holds(column: Any, exactly: bool) -> str:
     words = {str: "text", bool: "booleans", int: "numbers", float: "numbers"}
     found = {
         "dates" if isinstance(cell, datetime.datetime) else words.get(type(cell))
-        for cell in _cells(column)
+        for cell in _cells(column.dropna().iloc[:1] if _is_numeric(column) else column)
         if cell is not None
     }
     return f"checks.{found.pop()}" if len(found) == 1 and None not in found else ""

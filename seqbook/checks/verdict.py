@@ -21,6 +21,8 @@ from seqbook.messages import Message, message
 Observer = Callable[[RecordedProbe, Case], Observation]
 
 _MOST_LINES_FIRST = 20
+# Keys of the encodings that say what type their numbers have.
+_TYPED = {"dtype", "table", "series", "figure"}
 _PASSED, _NOT_YET = message("checks.passed"), message("checks.not_yet")
 RIGHT_FORM = message("checks.right_form")
 
@@ -57,7 +59,8 @@ class Verdict(BaseModel, frozen=True):
 
 
 def not_started(exercise: Exercise) -> Verdict:
-    if exercise.is_called:
+    is_given = exercise.form == "variable" and f"\n{exercise.name} = " in f"\n{exercise.stub}"
+    if exercise.is_called or is_given:
         return NOT_STARTED
     summary = message(f"checks.no_{exercise.form}", name=exercise.name)
     return Verdict(status="not-started", summary=summary)
@@ -90,8 +93,8 @@ def first_difference(
     for name, data in expected.values.items():
         theirs = got.values.get(name)
         # Most right answers agree to the bit. Not so for other types, since 1 == True.
-        is_same_array = isinstance(data, dict) and "dtype" in data and data == theirs
-        if not is_same_array and (found := comparison.difference(name, *decode([data, theirs]))):
+        is_same = isinstance(data, dict) and bool(data.keys() & _TYPED) and data == theirs
+        if not is_same and (found := comparison.difference(name, *decode([data, theirs]))):
             return name, found
         if name == through:
             break

@@ -95,6 +95,7 @@ class Session:
         given = self.recording.data_files
         own = {name: content for name, content in self._files.items() if name not in given}
         request: Request = {"given": given, "files": own, "setup": setup}
+        request["mends_paths"] = not self.recording.notebooks  # those score as in nbgrader
         request["draws"] = any(each.form == "figure" for each in self.recording.exercises)
         try:
             raised = worker.ask(request, _SETUP_SECONDS).raised

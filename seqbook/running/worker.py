@@ -26,6 +26,7 @@ from seqbook.checks.observe import (
     reset_libraries,
 )
 from seqbook.checks.recording import Call
+from seqbook.running.paths import ToDataFiles
 from seqbook.running.plain.cells import BACKEND, run_cell, written_files
 from seqbook.running.shell import the_shell
 
@@ -48,6 +49,7 @@ def _start(
     setup: list[dict[str, Any]],
     given: dict[str, bytes] | None = None,
     draws: bool = False,
+    mends_paths: bool = False,
 ) -> dict[str, Any]:
     """Makes the notebook's folder, deep enough in the scratch folder for every "../"."""
     scratch = Path.cwd().resolve()
@@ -68,6 +70,8 @@ def _start(
         if "raised" in (reply := _run(statement)):
             return reply
     _write(files, folder, scratch)
+    if given and mends_paths:
+        the_shell().ast_transformers.append(ToDataFiles(folder, given))
     sys.path_importer_cache.pop(str(folder), None)  # it was listed before they were there
     return {}
 

@@ -9,7 +9,7 @@ from seqbook.running.statements import imported_by, statements_in
 
 # These start no thread, which a fork would lose, and keep no file open. TensorFlow does both.
 _FORKABLE = {"torch", "numpy", "matplotlib", "pandas", "scipy", "sklearn", "sympy", "seqbook"}
-_FORKABLE |= sys.stdlib_module_names
+_FORKABLE |= {"seaborn", *sys.stdlib_module_names}
 _IMPORTS_TENSORFLOW = ("seqbook.quiet_keras", "seqbook.addition.keras_model", "seqbook.events")
 _MAKES_OPTIMISERS = re.compile(r"optim|train", re.IGNORECASE)
 

@@ -67,10 +67,10 @@ def words(text: str) -> str:
 
 
 def wanted_words(picture: Picture, rules: Rules) -> list[tuple[str, bool]]:
-    """The texts that an answer must match, each with whether it is in a legend."""
+    """The texts that an answer must match, each with whether the data may supply it."""
     titles = [picture.title, *(plot.title for plot in picture.plots)]
     labels = [text for plot in picture.plots for text in (plot.x_label, plot.y_label)]
-    found = [(text, False) for text in titles if "title" not in rules.ignore]
+    found = [(text, True) for text in titles if "title" not in rules.ignore]
     found += [(text, False) for text in labels if "axis labels" not in rules.ignore]
     for marks in (plot.readings[0] for plot in picture.plots):
         found += [(mark.label, True) for mark in marks if _needs_legend(marks, rules)]

@@ -191,11 +191,13 @@ def test_the_manuals_homework_passes(rides):
         ('plt.ylabel("Distance")', "plt.axhline(typical)", "chart builds on typical"),
         ("plt.bar(totals.index, totals)", "plt.hexbin(totals, totals)", "cannot be compared"),
         ("plt.bar(totals.index, totals)", "", "draws no figure with data"),
+        ('rides["km"].median()', "totals.reset_index()", "builds on totals, whose order is free"),
         ('["km"].median()', '.groupby("km")', "leaves an object of type DataFrameGroupBy"),
         ("typical = ", "middle = ", "the cell of typical must define a variable"),
     ],
 )
 def test_a_trap_in_a_homework_is_pointed_out(rides, old, new, words):
     edit(rides / SOURCE, old, new)
+    edit(rides / CHECKS, "secret=True", "secret=True" * ("whose" not in words))
     exercise = "typical" if "median" in old or "typical" in old else "chart"
     assert words in seqbook("try", rides, "--only", exercise).output

@@ -1,12 +1,12 @@
 """An instructor puts data files beside `assignment.py`."""
 
+import contextlib
 import json
 import shutil
 
 import pytest
 
 from grader.assignments.assignment import Assignment
-from seqbook.checks.recording import Recording
 from seqbook_cli.copying import copy_course
 from tests.classroom import edit, grades, hand_in, seqbook
 from tools.sample_class import solved
@@ -136,7 +136,21 @@ def test_a_reference_cannot_read_what_students_will_lack(prices, monkeypatch):
     assert "FileNotFoundError" in seqbook("try", ".").output
 
 
-def test_any_bytes_reach_a_cluster(course):
-    recording = Recording.model_validate_json((course / "source/toy/toy.checks.json").read_text())
-    sent = recording.model_copy(update={"data_files": {"a/b": bytes(range(256))}})
-    assert Recording.model_validate_json(sent.model_dump_json()) == sent
+def test_a_path_from_the_students_machine_leads_to_the_instructors_file(course, prices, grade):
+    paths = ["/content/fee.txt", "C:\\Users\\me\\Fee.txt", "FEE.TXT", "/content/other.txt"]
+    answers = [f"def price(x):\n    return x * 1.5 + int(open({p!r}).read())" for p in paths]
+    answers.append("def price(x):\n    return x * 1.5 + int(open('.' + '/fee.txt').read())")
+    notebooks = [json.loads(json.dumps(solved(prices, {"price": each}))) for each in answers]
+    grade({f"s{number}/prices.ipynb": each for number, each in enumerate(notebooks)})
+    assert "".join(row["auto_score"] for row in grades(course, "prices").values()) == "22202"
+
+
+@pytest.mark.cluster
+def test_a_cluster_has_the_files_too(course, prices, grade, tmp_path):
+    from tests.grader.running.test_cluster import Loopback
+
+    with contextlib.closing(Loopback(tmp_path)) as cluster:
+        cluster.add_worker()
+        work = {"bob/prices.ipynb": json.loads(json.dumps(solved(prices, {}))), "bob/fee.txt": b"9"}
+        grade(work, "--scheduler", cluster.address)
+    assert grades(course, "prices")["bob"]["auto_score"] == "2"
