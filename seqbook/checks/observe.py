@@ -74,7 +74,7 @@ def observe(
                 values = unpack(answer.named(call.answer)(*inputs.values()), *call.returns)
             if call.form == "plotter":
                 drawn = _pictures([*values.values()], *drawings.figures_for(call.answer, [])[0])
-                values = {"figure": drawn[0] if drawn else Picture(title="", plots=[])}
+                values = {"figure": drawn[0] if drawn else Picture(plots=[])}
         seen.values = {name: encode(value) for name, value in values.items()}
         seen.changed_inputs = _changed_inputs(call, inputs)
     except (Exception, SystemExit) as error:

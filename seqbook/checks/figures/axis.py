@@ -24,7 +24,7 @@ def readings_of(axis: Any) -> list[Reading]:
     if "Period" in converter and frequency:  # pandas counts months, say, where Matplotlib has days
         return [_periods(frequency, part) for part in ("start", "end", "name")]
     if "Date" in converter or "Period" in converter:
-        return [lambda positions, _: [_day(each) for each in dates.num2date(positions)]]
+        return [_days, _months_or_years]
     locator = axis.get_major_locator()
     if not isinstance(locator, ticker.FixedLocator | category.StrCategoryLocator):
         return [as_drawn]
@@ -32,7 +32,7 @@ def readings_of(axis: Any) -> list[Reading]:
     formatter = axis.get_major_formatter()
     if isinstance(formatter, ticker.ScalarFormatter | ticker.LogFormatter):
         return [_nearest(ticks, ticks.tolist())]
-    return [_nearest(ticks, [_name(text) for text in formatter.format_ticks(ticks)])]
+    return [_nearest(ticks, [_name(str(text)) for text in formatter.format_ticks(ticks)])]
 
 
 def _nearest(ticks: np.ndarray, names: list[Any]) -> Reading:
@@ -44,8 +44,9 @@ def _nearest(ticks: np.ndarray, names: list[Any]) -> Reading:
             return positions
         places = np.abs(np.subtract.outer(positions, ticks)).argmin(axis=1)
         gaps = np.abs(positions - ticks[places])
-        # Grouped bars stand beside their tick. A histogram has several to a tick.
+        # Grouped bars stand at one distance beside their ticks. A histogram's seldom do.
         is_one_each = is_wide and len(set(places)) == len(set(positions))
+        is_one_each = is_one_each and np.ptp(positions - ticks[places]) < 1e-6 * spacing
         are_named = gaps < (0.49 * spacing if is_one_each else 1e-9)
         # pandas counts a long run of names, and labels only some.
         is_counted = positions == list(range(len(positions))) and are_named.sum() > 1
@@ -77,6 +78,21 @@ def _periods(frequency: Any, part: str) -> Reading:
         return [_day(p.start_time if part == "start" else p.end_time.normalize()) for p in periods]
 
     return read
+
+
+def _days(positions: list[float], is_wide: bool) -> list[Any]:
+    return [_day(each) for each in dates.num2date(positions)]
+
+
+def _months_or_years(positions: list[float], is_wide: bool) -> list[Any]:
+    """Dates that are all at the start of one, or all at the end, stand for the whole of it."""
+    days = _days(positions, is_wide)
+    for edges in (days, _days([each + 1 for each in positions], is_wide)):
+        if all(day.endswith("-01-01") for day in edges):
+            return [float(day[:4]) for day in days]
+        if all(day.endswith("-01") for day in edges):
+            return [day[:7] for day in days]
+    return days
 
 
 def _day(moment: Any) -> str:

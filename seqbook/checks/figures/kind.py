@@ -1,13 +1,12 @@
 """A figure as a kind of value. Matplotlib is imported only where one has been drawn."""
 
-import contextlib
 import sys
 from typing import Any
 
 import numpy as np
 
 from seqbook.checks.figures.comparing import difference, shown
-from seqbook.checks.figures.plots import Mark, Picture
+from seqbook.checks.figures.plots import Mark, Picture, Plot
 from seqbook.checks.rules import Difference, Rules
 from seqbook.messages import Message, message
 
@@ -25,9 +24,10 @@ def figure_behind(value: Any) -> Any:
 def picture_of(figure: Any) -> Picture:
     from seqbook.checks.figures.reading import read_figure
 
-    with contextlib.suppress(Exception):  # Matplotlib could not draw it either
+    try:
         return read_figure(figure)
-    return Picture(title="", plots=[])
+    except Exception:  # whatever it shows, it is not what a reference does
+        return Picture(plots=[Plot(readings=[[Mark(shape="other", rows=[(0,)])]])])
 
 
 def _is_artist(value: object) -> bool:

@@ -39,14 +39,14 @@ class Mark(BaseModel, frozen=True):
 class Plot(BaseModel, frozen=True):
     """One pair of axes."""
 
-    title: str
-    x_label: str
-    y_label: str
-    x_scale: str
-    y_scale: str
+    title: str = ""
+    x_label: str = ""
+    y_label: str = ""
+    x_scale: str = "linear"
+    y_scale: str = "linear"
     # Those that were set, and did not follow from the data.
-    x_limits: tuple[float, float] | None
-    y_limits: tuple[float, float] | None
+    x_limits: tuple[float, float] | None = None
+    y_limits: tuple[float, float] | None = None
     # The marks as a reader sees them. A month may be read as its first day, its last or its name.
     readings: list[list[Mark]]
     # At their bare positions, if ticks give those other names.
@@ -56,5 +56,5 @@ class Plot(BaseModel, frozen=True):
 class Picture(BaseModel, frozen=True):
     """A whole figure."""
 
-    title: str
+    title: str = ""
     plots: list[Plot]

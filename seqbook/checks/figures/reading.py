@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise, product
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib import collections, colors, container, lines, patches
 
 from seqbook.checks.figures.axis import Reading, as_drawn, readings_of
-from seqbook.checks.figures.plots import Mark, Picture, Plot, Row, Shape
+from seqbook.checks.figures.plots import UNLABELLED, Mark, Picture, Plot, Row, Shape
 
 _MOST_GROUPS = 12
 _WIDE = ("bars", "horizontal_bars", "boxes", "horizontal_boxes")
@@ -37,12 +37,13 @@ def read_figure(figure: Any) -> Picture:
 
 
 def _plot(axes: Any) -> Plot:
-    found = [*_in_patches(axes), *_in_lines(axes), *_in_collections(axes)]
+    found = _as_seen([*_in_patches(axes), *_in_lines(axes), *_in_collections(axes)])
     found += [_Found("image", _matrix(image.get_array())) for image in axes.images]
     if axes.name == "3d":
         found = [_Found("other", [[0]])]
     ways = product(readings_of(axes.xaxis), readings_of(axes.yaxis))
     readings = [_marks(axes, found, x, y) for x, y in ways]
+    readings = [each for place, each in enumerate(readings) if each not in readings[:place]]
     bare = _marks(axes, found, as_drawn, as_drawn)
     twins = [other for other in axes.figure.axes if other.bbox.bounds == axes.bbox.bounds]
     titles = [each.get_title(place) for each in twins for place in ("center", "left", "right")]
@@ -70,6 +71,8 @@ def _marks(axes: Any, found: list[_Found], x: Reading, y: Reading) -> list[Mark]
             columns = numbers.T.tolist()
             for place, axis in enumerate(_ALONG.get(each.shape, "xy")):
                 columns[place] = (x if axis == "x" else y)(columns[place], each.shape in _WIDE)
+            if "boxes" in each.shape and len(numbers) == 1:  # alone, it needs no name
+                columns[0] = [UNLABELLED]
             rows = list(zip(*columns, strict=True))
         else:
             continue
@@ -77,6 +80,28 @@ def _marks(axes: Any, found: list[_Found], x: Reading, y: Reading) -> list[Mark]
             Mark(shape=each.shape, rows=rows, label=_label(axes, each.artist, each.colour))
         )
     return marks
+
+
+def _as_seen(found: list[_Found]) -> list[_Found]:
+    """What is drawn twice is seen once, and points that look alike are one group."""
+    once: dict[object, _Found] = {}
+    for place, each in enumerate(found):
+        is_whole = each.shape != "slices" and len(each.rows) > 1  # two lone points may coincide
+        once[(each.shape, np.asarray(each.rows).tobytes()) if is_whole else place] = each
+    groups = defaultdict(list)
+    for place, each in enumerate(once.values()):
+        groups[_look_of(each) if each.shape == "points" and each.artist else place].append(each)
+    return [
+        replace(first, rows=np.ma.vstack([e.rows for e in (first, *rest)])) if rest else first
+        for first, *rest in groups.values()
+    ]
+
+
+def _look_of(points: _Found) -> object:
+    artist, colour = points.artist, None if points.colour is None else _rgb(points.colour)
+    if isinstance(artist, lines.Line2D):
+        return colour, str(artist.get_marker())
+    return colour, *(path.vertices.tobytes() for path in artist.get_paths()[:1])
 
 
 def _finite(rows: Any, shape: Shape) -> np.ndarray:

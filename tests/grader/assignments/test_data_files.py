@@ -136,6 +136,7 @@ def test_a_reference_cannot_read_what_students_will_lack(prices, monkeypatch):
     assert "FileNotFoundError" in seqbook("try", ".").output
 
 
+@pytest.mark.kernel
 def test_a_path_from_the_students_machine_leads_to_the_instructors_file(course, prices, grade):
     paths = ["/content/fee.txt", "C:\\Users\\me\\Fee.txt", "FEE.TXT", "/content/other.txt"]
     answers = [f"def price(x):\n    return x * 1.5 + int(open({p!r}).read())" for p in paths]

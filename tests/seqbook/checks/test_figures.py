@@ -61,6 +61,11 @@ def fault(expected, got, ignore=("axis labels",), require=()):
         ("plt.bar(years.index, years)", "plt.bar(years.index.astype(str), years)"),
         ("t.g.value_counts().plot.barh()", "sns.countplot(t, y='g')"),
         ("plt.hist(t.y, bins=5)", "sns.histplot(t, x='y', bins=5)"),
+        ("plt.hist(t.y, bins=5)", "plt.hist(t.y, bins=5); plt.xticks(range(1, 10))"),
+        ("years.plot()", "plt.plot(years.values); plt.xticks(range(4), years.index)"),
+        ("years.plot()", "plt.plot(pd.to_datetime(years.index.astype(str)), years)"),
+        ("plt.scatter(t.x, t.y)", "plt.scatter(t.x, t.y); plt.scatter(t.x, t.y)"),
+        ("plt.boxplot(t.y)", "t.y.plot.box()"),
         (BOXES, "sns.boxplot(t, x='g', y='y')"),
         (BOXES, "t.pivot(columns='g', values='y').plot.box()"),
         ("m.u.plot.pie()", "plt.pie(m.u[::-1], autopct='%d'); plt.legend(m.index[::-1])"),
@@ -71,6 +76,11 @@ def fault(expected, got, ignore=("axis labels",), require=()):
         (SINE, "x = np.linspace(0, 6, 500); plt.plot(x, np.sin(x), 'r--')"),
         (BY_HUE, "sns.scatterplot(t, x='x', y='y', hue='h', style='h')"),
         (BY_HUE, "sns.relplot(t, x='x', y='y', hue='h')"),
+        (
+            BY_HUE,
+            "for p in t.itertuples(): plt.plot(p.x, p.y, 'ob' if p.h == 'u' else 'or')\n"
+            "plt.legend('uv')",
+        ),
         (LINES, "m.plot(style=['k-', 'k:'])"),
         (LINES, "sns.lineplot(m)"),
         (
@@ -97,6 +107,11 @@ def test_the_same_picture_passes_either_way_round(one, other):
         ("plt.bar(years.index, years)", "plt.bar(years.index + 1, years)", "names or places"),
         (BOXES, "plt.boxplot(groups[::-1], tick_labels=list('abc'))", "not the right names"),
         (BOXES, "sns.boxplot(t, x='g', y='x')", "3 of the 3 boxes are wrong"),
+        (
+            "t.y.hist(); plt.xticks(range(10))",
+            "(t.y + 0.1).hist(); plt.xticks(range(10))",
+            "places",
+        ),
         ("m.u.plot.pie()", "m.v.plot.pie()", "slices are wrong"),
         ("m.u.plot.pie()", "plt.pie(m.u)", "not the right names"),
         ("plt.imshow(m)", "sns.heatmap(m.T)", "other values"),

@@ -11,6 +11,8 @@ from tests.classroom import code, hand_in, with_cells
 from tests.seqbook.running.graders import saved, with_hidden
 from tools.sample_class import solved
 
+pytestmark = pytest.mark.kernel
+
 SOURCE = b"""\
 # %% [markdown]
 # # Sizes
