@@ -83,7 +83,10 @@ def write(root, files):
 
 
 def nbgrader(folder, *arguments):
-    command = [sys.executable, "-m", "nbgrader", *map(str, arguments)]
+    # jsonschema would spend seconds of each command on a grammar that notebooks do not need.
+    start = "import runpy, sys; sys.modules['rfc3987_syntax'] = None; "
+    start += "runpy.run_module('nbgrader', run_name='__main__')"
+    command = [sys.executable, "-c", start, *map(str, arguments)]
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     done = subprocess.run(
         command, cwd=folder, env=os.environ | {"PATH": path}, capture_output=True, text=True

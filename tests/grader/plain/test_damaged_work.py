@@ -1,12 +1,12 @@
 """Notebooks that nbgrader refuses or scores 0, and work that goes after the hidden tests."""
 
+import shutil
+
 import pytest
 
 from grader import Course
 from tests.nbgrader_courses import (
-    CONFIG,
     DESCRIBE,
-    LAB,
     ONLY_FOR_THREE,
     answered,
     given,
@@ -64,8 +64,8 @@ def mean(values):
 
 
 @pytest.fixture(scope="module")
-def graded_class(tmp_path_factory):
-    files = LAB | {"nbgrader_config.py": CONFIG}
+def graded_class(lab_template, tmp_path_factory):
+    files = {}
     for student, damage in DAMAGE.items():
         work = answered(DESCRIBE, summary="Outliers pull the mean.")
         work["cells"] = damage(work["cells"])
@@ -87,7 +87,9 @@ def graded_class(tmp_path_factory):
     files |= lab_work(
         "blank", **dict.fromkeys(["mean", "median", "summary", "spread", "distances"])
     )
-    course = write(tmp_path_factory.mktemp("damaged"), files)
+    course = write(
+        shutil.copytree(lab_template, tmp_path_factory.mktemp("damaged") / "course"), files
+    )
     return course, {grade.student: grade for grade in Course(course).grade().grades}
 
 
