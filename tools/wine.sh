@@ -1,7 +1,7 @@
 #!/bin/sh
 # Sets up and tests a copy of the checkout with Windows's CPython under Wine, as a user whose name
-# is not ASCII, in Taiwan's legacy code page. It needs wine, localedef and micromamba.
-# Arguments go to pytest.
+# is not ASCII, in Taiwan's legacy code page. Arguments go to pytest.
+# It needs micromamba, and Debian's wine, locales and binutils-mingw-w64-x86-64.
 set -eu
 work=${SEQBOOK_WINE:-$PWD/_build/wine}
 name='陳 José'
@@ -12,10 +12,10 @@ windows() {
     true | {
         status=0
         env -u PYTHONPATH -u PIP_FIND_LINKS USER="$name" LOCPATH="$work" LC_ALL=zh_TW.UTF-8 \
-            WINEPREFIX="$work/prefix" WINEDEBUG=-all WINEDLLOVERRIDES=mscoree,mshtml,winedbg.exe= \
-            wine "$@" 2>&1 || status=$?
+            WINEPREFIX="$work/prefix" WINEDEBUG=-all \
+            WINEDLLOVERRIDES='mscoree,mshtml,winedbg.exe=;ucrtbase=n,b' wine "$@" 2>&1 || status=$?
         echo "$status" > "$work/status"
-    } | iconv -c -f cp950 -t utf-8
+    } | cat
     return "$(cat "$work/status")"
 }
 
@@ -27,6 +27,14 @@ if [ ! -d "$work/python" ]; then
     # Later Pythons make a call at start-up that Wine 8 lacks.
     micromamba create --yes --quiet -p "$work/python" --platform win-64 -c conda-forge python=3.11
 fi
+# Wine 8 lacks three things that Windows has. NumPy's complex functions come from Python's own copy
+# of ucrtbase, above. Modules written in Rust get their random numbers from this forwarder.
+printf 'EXPORTS\nProcessPrng = advapi32.SystemFunction036\n' > "$work/random.def"
+x86_64-w64-mingw32-ld --shared -e 0 "$work/random.def" \
+    -o "$work/prefix/drive_c/windows/system32/bcryptprimitives.dll"
+# And PyTorch's OpenMP must not ask about NUMA nodes, not even in a worker with a clean environment.
+echo 'import os; os.environ["KMP_AFFINITY"] = "disabled"' > "$work/python/Lib/sitecustomize.py"
+
 mkdir -p "$checkout"
 git ls-files -z --cached --others --exclude-standard -- ':!.venv' |
     tar -c --null -T - | tar -x -C "$checkout"

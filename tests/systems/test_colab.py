@@ -92,7 +92,7 @@ def test_a_mistake_is_named_and_hints_and_commands_answer(site, runtime, tmp_pat
     notebook = answered(site, "01_backprop", work)
     notebook.cells.append(nbformat.v4.new_code_cell('check("01_backprop", "log_softmax", hint=1)'))
     shown = run(notebook, tmp_path, failing=True)
-    assert "✗ log_softmax: " in shown and "Not yet" not in shown and "Hint 1 of" in shown
+    assert "✗ log_softmax: " in shown and "Not yet" not in shown and "hint 1 of 3" in shown
     (tmp_path / "mine.ipynb").write_text(json.dumps(notebook))
 
     def seqbook(*arguments):
