@@ -84,6 +84,7 @@ def test_what_is_handed_out_is_the_same_whatever_the_answer(course, quiz):
     assert handed_out(course) == before
 
 
+@pytest.mark.kernel
 def test_a_learner_is_told_only_of_the_form(course, quiz, tmp_path):
     mine = shutil.copytree(course / "release/quiz", tmp_path / "mine")
     hand_in(mine, {"quiz.ipynb": answered(quiz, total="total = 1", scale="scale = lambda x: [x]")})
@@ -94,6 +95,7 @@ def test_a_learner_is_told_only_of_the_form(course, quiz, tmp_path):
     assert "1 of 3 exercises pass: 4 of 7 points. Secret until graded: scale, total" in said
 
 
+@pytest.mark.kernel
 def test_the_grader_knows_the_answer_and_takes_one_guess(course, quiz, grade):
     guesses = [code(f"total = {n}\ncheck('quiz', 'total')") for n in (86421, 86422)]
     (course / "answers/quiz.checks.json").unlink()
