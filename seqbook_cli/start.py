@@ -18,7 +18,7 @@ _NBGRADER_CONFIG = Path(__file__).with_name("templates") / "nbgrader_config.py"
 
 
 def start(folder: Path, lab: bool) -> None:
-    if not (CONTENT / _FIRST_CHAPTER).is_file():
+    if not any(CONTENT.glob("book/*.ipynb")):
         raise SeqbookError(ONLY_FOR_LEARNERS)
     if folder.is_file():
         raise SeqbookError(f"{folder} is a file. Name a folder.")
