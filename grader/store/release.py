@@ -13,7 +13,7 @@ from grader.assignments.hints import hand_out_hints
 from grader.assignments.plain.assignment import plain_folders
 from grader.store import state
 from grader.store.adoption import adopt
-from grader.store.folder import COURSE_ID, Folder
+from grader.store.folder import Folder
 from grader.store.gradebook import Gradebook
 from grader.store.state import Released
 from grader.students import deadlines, policy
@@ -26,15 +26,7 @@ from seqbook.files import write_atomically
 from seqbook.learner_wheel import write_wheel
 from seqbook.running.notebooks import is_litter
 
-_NBGRADER_CONFIG = f'''"""For nbgrader's own commands. `solutions/` does not depend on it."""
-
-from pathlib import Path
-
-c = get_config()  # noqa: F821
-c.CourseDirectory.course_id = "{COURSE_ID}"
-c.CourseDirectory.root = str(Path(__file__).resolve().parent)
-c.Execute.timeout = 300  # some checks train a model
-'''
+_NBGRADER_CONFIG = Path(__file__).with_name("templates") / "nbgrader_config.py"
 _GIVEN_CELLS = ("setup_cells", "demo_cells", "text_cells")
 
 
@@ -54,7 +46,7 @@ def create(folder: Folder, names: list[str] | None) -> None:
         folder.solutions.mkdir(exist_ok=True)
         folder.draw_secret()
         given: dict[Path, str | bytes] = {
-            root / "nbgrader_config.py": _NBGRADER_CONFIG,
+            root / _NBGRADER_CONFIG.name: _NBGRADER_CONFIG.read_text("utf-8"),
             folder.deadlines: deadlines.TEMPLATE,
             folder.policy: policy.TEMPLATE,
         }

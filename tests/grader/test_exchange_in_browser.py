@@ -6,8 +6,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from playwright.sync_api import expect
 
-from tests.classroom import RULES, TOY, mark, nbgrader, rows, seqbook
+from tests.classroom import RULES, TOY, mark, rows, seqbook
 from tests.lab import page_of, run_cell, save, started_lab
+from tests.nbgrader_courses import nbgrader
 from tools import ROOT
 
 pytestmark = pytest.mark.browser

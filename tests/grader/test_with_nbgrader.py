@@ -1,5 +1,6 @@
 """nbgrader's own commands in a course folder: its exchange, and its autograder."""
 
+import getpass
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -10,12 +11,12 @@ from tests.classroom import (
     SLIP,
     code,
     hand_in,
-    nbgrader,
     nbgraders_gradebook,
     rows,
     seqbook,
     toy,
 )
+from tests.nbgrader_courses import nbgrader
 
 pytestmark = pytest.mark.kernel
 
@@ -35,7 +36,12 @@ def test_a_round_trip_through_the_exchange(course, tmp_path):
     for work, score in ((SLIP, "3"), (FINAL, "4")):
         (home / "toy/toy.ipynb").write_bytes(work)
         nbgrader(home, "submit", "toy", *shared)
+        newest = max(exchange.glob(f"seqbook/inbound/{getpass.getuser()}+*"))
+        (newest / "answers.py").symlink_to(course / "solutions/toy/assignment.py")
+        newest.with_name(f"other+{newest.name.partition('+')[2]}").symlink_to(course / "source/toy")
         nbgrader(course, "collect", "toy", "--update", *shared)
+        assert not (course / "submitted" / getpass.getuser() / "toy/answers.py").exists()
+        assert not list((course / "submitted/other/toy").iterdir())
         assert seqbook("grade", "--course", course).exit_code == 0
         assert rows(course, "days_late", "score") == [("3", score)]
     # Work from an exchange that makes no secrets must not stop the others' feedback.
