@@ -44,7 +44,7 @@ test: lint
 test-all: test test-extra
 
 test-extra: book
-	sh tools/install_chromium.sh
+	sh tools/install_programs.sh
 	$(BIN)/pytest -n 2 -m '$(EXTRA)'
 
 # These two download several GB, so `test-all` leaves them out.

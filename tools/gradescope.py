@@ -8,7 +8,6 @@ import contextlib
 import json
 import os
 import re
-import resource
 import shlex
 import shutil
 import subprocess
@@ -79,10 +78,6 @@ def _megabytes(process: psutil.Process) -> tuple[float, float]:
     return own / 1024, (own + files) / 1024
 
 
-def _processor_seconds() -> float:
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-
 def _measure(course: Course, name: str, root: Path) -> str:
     container = Container(root, course.export("gradescope-autograder", assignment=name).files[0])
     fetch_data(read_recording(course.path / "source" / name / f"{name}.checks.json"))
@@ -92,19 +87,17 @@ def _measure(course: Course, name: str, root: Path) -> str:
         sys.exit(built.stderr)
     notebook = solved(Assignment(course.path / "solutions" / name), {})
     (container.submission / f"{name}.ipynb").write_text(json.dumps(notebook), "utf-8")
-    before, samples = _processor_seconds(), []
-    process = psutil.Popen(container.command())
+    process, samples = psutil.Popen(container.command()), []
     while process.poll() is None:
         samples.append(_megabytes(process))
         time.sleep(0.02)
     tests, (own, whole) = container.results()["tests"], map(max, zip(*samples, strict=True))
     score, most = (sum(test[key] for test in tests) for key in ("score", "max_score"))
-    seconds = _processor_seconds() - before
-    return f"| `{name}` | {score:g} / {most:g} | {own:.0f} | {whole:.0f} | {seconds:.0f} |"
+    return f"| `{name}` | {score:g} / {most:g} | {own:.0f} | {whole:.0f} |"
 
 
 def main(names: list[str]) -> None:
-    print("| Assignment | Score | Peak MB | With mapped files | Processor seconds |")
+    print("| Assignment | Score | Peak MB | With mapped files |")
     with tempfile.TemporaryDirectory() as folder:
         course = Course.create(Path(folder, "course"), names or None)
         for solutions in sorted((course.path / "solutions").iterdir()):

@@ -53,6 +53,7 @@ def _make_environment(environment: Path, version: str) -> None:
     """From the machine's own Python if it has that version, and otherwise from conda-forge's."""
     shutil.rmtree(environment, ignore_errors=True)
     if _succeeds(f"python{version}", "-m", "venv", environment):
+        _pip(environment / "bin/python", "--upgrade", "pip")  # an old one takes far longer
         return
     shutil.rmtree(environment, ignore_errors=True)
     if not _succeeds(sys.executable, "-m", "pip", "--version"):

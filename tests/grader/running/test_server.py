@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from grader.running.remote.bundle import bundle
+from grader.running.remote.bundle import INSTALLER, bundle
 from tests.classroom import TOY, after_stored, edit, feedback, grades, hand_in, rows, seqbook, toy
 
 pytestmark = [pytest.mark.cluster, pytest.mark.xdist_group("server")]
@@ -53,7 +53,7 @@ def here(home, prefix=""):
 
 @pytest.fixture
 def network(request):
-    """Two hosts with a cable between them, at 192.0.2.1 and 192.0.2.2."""
+    """Two hosts with a cable between them, at 198.51.100.1 and 198.51.100.2."""
     if os.geteuid() or not (shutil.which("ip") and Path("/usr/sbin/sshd").exists()):
         pytest.skip("it needs root, iproute2 and OpenSSH's server")
     hosts = [f"seqbook-{role}-{os.getpid()}" for role in ("laptop", "server")]
@@ -66,7 +66,7 @@ def network(request):
         request.addfinalizer(lambda host=host: ip(f"netns delete {host}"))
     ip(f"-n {hosts[0]} link add cable type veth peer cable netns {hosts[1]}")
     for number, host in enumerate(hosts, start=1):
-        ip(f"-n {host} address add 192.0.2.{number}/24 dev cable")
+        ip(f"-n {host} address add 198.51.100.{number}/24 dev cable")
         ip(f"-n {host} link set cable up")
     return hosts
 
@@ -78,14 +78,14 @@ def keys(network, home, ssh_is, tmp_path, tmp_path_factory):
     for name in ("host", "user", "stranger"):
         subprocess.run(["ssh-keygen", "-qt", "ed25519", "-N", "", "-f", keys / name], check=True)
     shutil.copy(keys / "user.pub", keys / "allowed")
-    (keys / "known").write_text(f"192.0.2.2 {(keys / 'host.pub').read_text()}")
+    (keys / "known").write_text(f"198.51.100.2 {(keys / 'host.pub').read_text()}")
     variables = " ".join(f'"{name}={value}"' for name, value in home.items())
     (keys / "sshd").write_text(
         f"HostKey {keys}/host\nAuthorizedKeysFile {keys}/allowed\nStrictModes no\nPidFile none\n"
         f"PasswordAuthentication no\nSetEnv {variables}\n"
     )
     (keys / "ssh").write_text(
-        f"HostName 192.0.2.2\nIdentityFile {keys}/user\nIdentitiesOnly yes\nBatchMode yes\n"
+        f"HostName 198.51.100.2\nIdentityFile {keys}/user\nIdentitiesOnly yes\nBatchMode yes\n"
         f"UserKnownHostsFile {keys}/known\n"
     )
     ssh_is(f'exec ip netns exec {network[0]} {shutil.which("ssh")} -F {keys}/ssh "$@"')
@@ -121,7 +121,7 @@ def test_over_ssh_the_grades_equal_a_local_runs_and_strangers_are_refused(
     stranger = (keys / "stranger.pub").read_text()
     for file, text, complaint in [
         ("allowed", stranger, "Permission denied"),
-        ("known", f"192.0.2.2 {stranger}", "Host key verification failed"),
+        ("known", f"198.51.100.2 {stranger}", "Host key verification failed"),
     ]:
         (keys / file).write_text(text)
         assert "could not be set up" in grade(CLASS, *SERVER, exit_code=2)
@@ -173,3 +173,18 @@ def test_the_bundle_has_our_versions_and_an_assignments_own_libraries():
     assert f"pytest=={pytest.__version__}" in pinned
     assert not [line for line in pinned if "+" in line or line.startswith("seqbook")]
     assert not [name for name in files if "solutions" in name or name.endswith(".pyc")]
+
+
+def test_a_version_that_cannot_be_had_gives_way_to_another(tmp_path):
+    texts = {
+        "python.txt": "{}.{}".format(*sys.version_info),
+        "requirements.txt": "cycler",
+        "constraints.txt": "cycler==0.0.0.1",
+    }
+    hand_in(tmp_path, {name: text.encode() for name, text in texts.items()})
+    command = [sys.executable, shutil.copy(INSTALLER, tmp_path), tmp_path / "home"]
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.defpath}"}
+    first, second = (subprocess.run(command, env=environment, capture_output=True) for _ in "12")
+    assert (first.returncode, b"Trying others" in first.stderr) == (0, True)
+    assert (second.returncode, second.stderr) == (0, b"")
+    subprocess.run([tmp_path / "home/environment/bin/python", "-c", "import cycler"], check=True)
