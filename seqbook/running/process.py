@@ -21,7 +21,9 @@ MOST_GIGABYTES = 4
 MOST_PROCESSES = 64
 _MOST_REPLY_BYTES = 64 * 10**6
 _POLL_SECONDS = 0.1
-# Windows and macOS call a sleeping process running, so there only its processor time tells.
+# Windows and macOS call a sleeping process running, so there only its processor time tells. A
+# short pause in that may be a wait for a core or a virus scanner, and does not count.
+_PAUSE_SECONDS = 0.0 if psutil.LINUX else 5.0
 _AWAKE = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP) if psutil.LINUX else ()
 
 
@@ -110,10 +112,12 @@ class Worker:
         if (reply := self._reply_soon()) is not None:
             return reply
         last_cpu, last_time = self._usage()[0], time.monotonic()
+        last_busy = last_time
         while reply is None:
             reply = self._reply_soon()
             (cpu, sleeping), now = self._usage(), time.monotonic()
-            idle = sleeping and cpu <= last_cpu
+            last_busy = now if cpu > last_cpu else last_busy
+            idle = sleeping and cpu <= last_cpu and now - last_busy >= _PAUSE_SECONDS
             self.seconds_used += min(now - last_time, 1.0) if idle else max(cpu - last_cpu, 0.0)
             last_cpu, last_time = cpu, now
             if self.seconds_used > deadline and reply is None:

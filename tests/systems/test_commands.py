@@ -7,9 +7,11 @@ import contextlib
 import csv
 import locale
 import re
+import socket
 import subprocess
 import sys
 import threading
+import time
 from urllib.request import Request, urlopen
 
 import nbformat
@@ -120,14 +122,22 @@ def serving(*arguments):
     streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     server, said = psutil.Popen([*SEQBOOK, *arguments], **streams), ""
     try:
-        while not (found := re.search(r"(http://127.0.0.1:\d+)\S*token=(\w+)", said)):
+        while not (found := re.search(r"http://127.0.0.1:(\d+)\S*token=(\w+)", said)):
             line = server.stdout.readline()
             assert line, said
             said += line.decode(errors="replace")
         threading.Thread(target=server.stdout.read, daemon=True).start()
-        yield found.groups()
+        while not is_listening(int(found[1])):  # Jupyter prints its address first
+            assert server.poll() is None
+            time.sleep(0.2)
+        yield f"http://127.0.0.1:{found[1]}", found[2]
     finally:
         for process in [*server.children(recursive=True), server]:
             with contextlib.suppress(psutil.NoSuchProcess):
                 process.kill()
         server.wait()
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
