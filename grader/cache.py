@@ -63,7 +63,7 @@ def open_cache(path: Path, patience: float = 5) -> Iterator[Cache]:
 
 def _connect(path: Path, patience: float) -> sqlite3.Connection:
     path.touch(mode=0o600)  # the hidden probes are in it
-    database = sqlite3.connect(path, patience)
+    database = sqlite3.connect(path, timeout=patience)
     database.execute("CREATE TABLE IF NOT EXISTS results (key TEXT PRIMARY KEY, value, made_by)")
     # All rows have one maker, so the first speaks for the rest.
     for (maker,) in database.execute("SELECT made_by FROM results LIMIT 1").fetchall():

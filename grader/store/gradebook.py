@@ -450,7 +450,7 @@ class Gradebook:
 @contextlib.contextmanager
 def open_gradebook(folder: Folder) -> Iterator[Gradebook]:
     try:
-        database = sqlite3.connect(folder.gradebook, _LOCK_SECONDS, isolation_level=None)
+        database = sqlite3.connect(folder.gradebook, timeout=_LOCK_SECONDS, isolation_level=None)
         with contextlib.closing(database):
             yield Gradebook(folder, database)
     except sqlite3.Error as error:

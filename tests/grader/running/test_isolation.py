@@ -240,6 +240,7 @@ def test_the_guards_hold_on_a_kernel_without_landlock(monkeypatch, tmp_path):
 def test_without_isolation_grade_refuses_unless_told(course, grade, monkeypatch):
     unmountable = View(readable=[Path("/nowhere")], hidden=[])
     monkeypatch.setattr(sandboxes, "view_without", lambda private: unmountable)
+    sandboxes.require_isolation.cache_clear()  # an earlier test may have found that it works
     output = grade({"a/toy.ipynb": toy()}, exit_code=2)
     assert "cannot be isolated here (FileNotFoundError" in output
     assert "--server" in output and "--no-isolation" in output
