@@ -462,14 +462,20 @@ def open_gradebook(folder: Folder) -> Iterator[Gradebook]:
 
 def create_gradebook(folder: Folder, course_id: str = COURSE_ID) -> None:
     """nbgrader makes its own tables, so that they are the ones that its commands expect."""
+    from unittest.mock import patch
+
+    from alembic.script import ScriptDirectory
     from nbgrader.api import Gradebook as NbgraderGradebook
+    from nbgrader.dbutil import ALEMBIC_DIR
     from sqlalchemy import URL
 
-    # It runs `alembic`, which is not on PATH unless we put it there.
+    # Elsewhere it runs `alembic`, which is not on PATH unless we put it there.
     scripts, path = sysconfig.get_path("scripts"), os.environ.get("PATH", "")
     if not path.startswith(scripts + os.pathsep):
         os.environ["PATH"] = scripts + os.pathsep + path
     partial = folder.gradebook.with_name(".gradebook.partial")
     partial.unlink(missing_ok=True)
-    NbgraderGradebook(URL.create("sqlite", database=str(partial)), course_id).close()
+    # To ask that program, it would write its own path in Windows's code page, which can fail.
+    with patch("nbgrader.api.get_alembic_version", ScriptDirectory(ALEMBIC_DIR).get_current_head):
+        NbgraderGradebook(URL.create("sqlite", database=str(partial)), course_id).close()
     partial.replace(folder.gradebook)
