@@ -31,6 +31,7 @@ def answer_html(space: Workspace, group: Group) -> str:
     return render(
         "written_answer.html",
         text=result.written.get(name, ""),
+        unjudged=why.render() if (why := result.unjudged.get(name)) else "",
         pictures=pictures,
         # A file's name often has the student's in it.
         documents=[Path(document).suffix for document in work.documents],

@@ -84,6 +84,8 @@ def _is_for_a_marker(result: Result, question: str) -> bool:
 
 def _likeness(work: Submission, result: Result, question: str) -> tuple[str, str]:
     """What it shares with others of its group, and all that it says."""
+    if question in result.unjudged:  # nothing says that it is like any other
+        return ascii([work.key, work.version]), work.version
     if answer := result.answers.get(question):
         code = [line.rstrip() for line in answer.code.splitlines() if line.strip()]
         own = code or work.notebook_digest, answer.verdict.status, answer.verdict.summary.id

@@ -71,7 +71,7 @@ def _term_grade(theirs: list[Grade], policy: Policy, order: list[str]) -> TermGr
     known = {name: p for name in weights if (p := percent_of(of[name])) is not None}
     estimates = {name: p for name in weights if (p := estimate_of(of[name])) is not None}
     problems = _doubts_about_who(theirs, [n for n in order if policy.weights.get(n, 1)])
-    problems += [f"{name} is {of[name].status}." for name in weights if name not in known]
+    problems += [_why_unknown(of[name]) for name in weights if name not in known]
     has_left = any(grade.status == "left" for grade in theirs)
     percent, dropped = (None, ()) if problems or has_left else _best(known, weights, policy)
     ids = {grade.student for grade in theirs}
@@ -90,6 +90,10 @@ def _term_grade(theirs: list[Grade], policy: Policy, order: list[str]) -> TermGr
         estimate=None if has_left else _best(estimates, weights, policy)[0],
         concerns=() if has_left else _concerns(estimates, of),
     )
+
+
+def _why_unknown(grade: Grade) -> str:
+    return f"{grade.assignment}: {grade.status}. {grade.problem}".strip()
 
 
 def _doubts_about_who(theirs: list[Grade], order: list[str]) -> list[str]:

@@ -39,7 +39,8 @@ def create(folder: Folder, names: list[str] | None) -> None:
         with folder.locked():
             adopt(folder, lambda text: None)
     if not folder.manifest.exists():
-        if root.exists() and (root.is_file() or not all(is_litter(p.name) for p in root.iterdir())):
+        present = {path for path in root.glob("*") if not is_litter(path.name)}
+        if root.is_file() or present - {folder.solutions}:  # assignments may be written first
             raise SeqbookError(f"{root} already holds something else. Choose a new folder.")
         folder.write_format()
     with folder.locked():

@@ -5,6 +5,7 @@ Nothing here is a pickle: decoding what a student's process sent cannot run code
 
 import math
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,8 @@ def encode(value: Any) -> Any:
             return {"float": str(number)}
         case None | int() | float() | str() as plain:
             return plain
+        case Decimal():
+            return encode(float(value))
         case list():
             return [encode(item) for item in value]
         case tuple():

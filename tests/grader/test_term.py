@@ -134,7 +134,7 @@ def test_a_whole_term_gives_the_grades_that_were_worked_out_on_paper(course, gra
     event(course, "join", "gil", "--name", "Pupil Gil", "--on", "2026-02-10")
     collect("hw2", **{"flo/hw2.ipynb": b"{"})
     event(course, "drop", "fit", "--assignment", "hw2")
-    assert term(course, exit_code=1)["flo"]["problem"] == "hw2 is unreadable."
+    assert term(course, exit_code=1)["flo"]["problem"].startswith("hw2: unreadable.")
     event(course, "overrule", "flo", "--assignment", "hw2", "--score", "3")
     collect("hw3")
     edit(course / "solutions/hw3/assignment.py", "return [sum", "return [0] + [sum")

@@ -13,11 +13,16 @@ def answers_in(
 ) -> tuple[dict[str, str], dict[str, list[str]]]:
     """Each one's Markdown, and the digests of its pictures. A task is never taken for blank."""
     written, pictures = {}, {}
+    questions = [index for index, given in enumerate(matching.given) if given.role == "question"]
+    own = {index: _for_question(matching, index) for index in questions}
+    taken = {cell for cells in own.values() for cell in cells}
     for index, given in enumerate(matching.given):
         if given.role not in ("question", "task"):
             continue
         is_task = given.role == "task"
-        cells = _for_task(matching, index) if is_task else matching.written_for(index)
+        cells = (
+            _for_task(matching, index) if is_task else own[index] or _strays(matching, index, taken)
+        )
         # Prose is prose, though its cell was turned into code.
         prose = [] if given.is_code or is_task else matching.copies[index]
         if cells or not is_task:
@@ -28,6 +33,24 @@ def answers_in(
         if found := [d for c in cells for d in (*pictures_in(c, c.source, files), *c.drawn)]:
             pictures[given.answer] = found
     return written, pictures
+
+
+def _for_question(matching: Matching, index: int) -> list[Cell]:
+    """With what was put between the question's text and its cell."""
+    before = matching.given[index - 1] if index else None
+    is_asked = before and not before.is_code and before.role in ("", "locked")
+    above = matching.written_for(index - 1) if is_asked else []
+    cells = {
+        *matching.written_for(index),
+        *(c for c in above if c not in matching.copies[index - 1]),
+    }
+    return sorted(cells or above, key=lambda cell: cell.number)
+
+
+def _strays(matching: Matching, index: int, taken: set[Cell]) -> list[Cell]:
+    """What could be the answer though it stands elsewhere, so that none gets 0 unseen."""
+    is_code = matching.given[index].is_code
+    return [c for c in matching.added() if c not in taken and (c.drawn or c.is_code == is_code)]
 
 
 def _for_task(matching: Matching, index: int) -> list[Cell]:

@@ -16,6 +16,8 @@ from seqbook.running.result import Answer, Result
 # Work that takes longer than this is not run a second time for the sake of its messages.
 _SECOND_RUN_SECONDS = 20
 _MOST_NOTES = 10
+# With so much of a missing notebook in it, another has been joined with it.
+_MERGED = 0.8
 _BLANK = ("NotImplementedError", "NameError")
 
 
@@ -44,7 +46,8 @@ def _notebook_for(given: GivenNotebook, main: Notebook, recording: Recording) ->
         return parse_notebook(main.files[name], name)
     is_unnamed = not any(f"{each.name}.ipynb" in main.files for each in recording.notebooks)
     nearest = max(recording.notebooks, key=lambda each: likeness(main, each))
-    return main if is_unnamed and nearest is given else None
+    is_merged_in = likeness(main, given) >= _MERGED
+    return main if (is_unnamed and nearest is given) or is_merged_in else None
 
 
 def _without(given: GivenNotebook, result: Result, why: Message, is_open: bool = False) -> None:

@@ -39,7 +39,19 @@ def in_new_cells(cells):
     return [moved(cell) for cell in cells]
 
 
+def answer_moved(to):
+    def moved(cells):
+        place, cell = next((n, c) for n, c in enumerate(cells) if named(c) == "summary")
+        cells[place] = cell | {"source": "YOUR ANSWER HERE"}
+        cells.insert(place if to == "above" else 0, given(cell["source"], "markdown"))
+        return cells
+
+    return moved
+
+
 DAMAGE = {
+    "answer_above": answer_moved("above"),
+    "answer_at_top": answer_moved("top"),
     "no_metadata": without_metadata,
     "tests_deleted": without_read_only,
     "both": lambda cells: without_metadata(without_read_only(cells)),
@@ -80,6 +92,9 @@ def graded_class(lab_template, tmp_path_factory):
         median="def median(values):\n    return type('Five', (), {'__eq__': lambda *_: 5})()",
     )
     files |= lab_work("cut") | {"submitted/cut/lab/spread.ipynb": '{"cells": ['}
+    files |= lab_work("merged")
+    second = files.pop("submitted/merged/lab/spread.ipynb")
+    files["submitted/merged/lab/describe.ipynb"]["cells"] += second["cells"]
     files |= lab_work("renamed")
     files["submitted/renamed/lab/Copy of part 2.ipynb"] = files.pop(
         "submitted/renamed/lab/spread.ipynb"
@@ -103,8 +118,9 @@ def test_damage_costs_nothing(graded_class, student):
     assert grade.result.written["describe/summary"].startswith("Outliers pull the mean.")
 
 
-def test_a_renamed_notebook_is_known_by_its_cells(graded_class):
-    assert graded_class[1]["renamed"].auto_score == 6.5
+@pytest.mark.parametrize("student", ["renamed", "merged"])
+def test_a_notebook_is_known_by_its_cells(graded_class, student):
+    assert graded_class[1][student].auto_score == 6.5
 
 
 def test_an_edited_test_is_put_back(graded_class):

@@ -1,4 +1,5 @@
 import json
+from decimal import Decimal
 from fractions import Fraction
 
 import numpy as np
@@ -120,3 +121,7 @@ def test_a_kind_of_value_needs_only_its_entry_in_the_list():
         assert "should be a fraction, but it is a number" in difference(third, 1 / 3)
     finally:
         KINDS.pop()
+
+
+def test_an_exact_number_is_a_number():
+    assert encode([Decimal("2.5")]) == [2.5]
