@@ -7,6 +7,7 @@ import contextlib
 import csv
 import locale
 import re
+import shutil
 import socket
 import subprocess
 import sys
@@ -20,7 +21,7 @@ import pytest
 from nbclient import NotebookClient
 
 from grader.assignments.assignment import Assignment
-from tests.classroom import grades, hand_in
+from tests.classroom import TOY, grades, hand_in
 from tools import ROOT
 from tools.sample_class import solved, with_mistakes
 
@@ -92,16 +93,20 @@ def test_checks_and_hints_answer_in_a_kernel(mine):
     assert shown.count("✓") == len(BACKPROP.references) and "1 - t²" in shown
 
 
-def test_a_course_is_graded_served_for_marking_and_exported(tmp_path):
-    course, slip = tmp_path / NAME, with_mistakes(BACKPROP, log_softmax="overflows")
-    hand_in(tmp_path / "class", {f"{NAME}/a.ipynb": solved(BACKPROP), "b/作業.ipynb": slip})
-    run(*SEQBOOK, "init", NAME, "--assignment", "01_backprop", cwd=tmp_path)
+@pytest.mark.parametrize("name", ["toy", "01_backprop"])  # without PyTorch, and with it
+def test_a_course_is_graded_served_for_marking_and_exported(name, tmp_path):
+    course, assignment = tmp_path / NAME, {"toy": TOY, "01_backprop": BACKPROP}[name]
+    exercise, (mistake, *_) = next(iter(assignment.mistakes.items()))
+    slip = with_mistakes(assignment, **{exercise: mistake.name})
+    hand_in(tmp_path / "class", {f"{NAME}/a.ipynb": solved(assignment), "b/作業.ipynb": slip})
+    run(*SEQBOOK, "init", NAME, "--empty", cwd=tmp_path)
     assert list(course.glob("release/seqbook-*.whl"))
+    shutil.copytree(assignment.folder, course / "solutions" / name)
     run(*SEQBOOK, "grade", "class", "--course", NAME, "--no-isolation", cwd=tmp_path)
-    rows = grades(course, "01_backprop")
+    rows = grades(course, name)
     assert rows[NAME]["auto_score"] == rows[NAME]["auto_max"] != rows["b"]["auto_score"] != ""
-    assert NAME in (course / f"feedback/{NAME}/01_backprop/01_backprop.html").read_text("utf-8")
-    assert "01_backprop" in marking_page(course)
+    assert NAME in (course / f"feedback/{NAME}/{name}/{name}.html").read_text("utf-8")
+    assert name in marking_page(course)
     # Its exit code says that the written answers still wait for their marks.
     run(*SEQBOOK, "export", "--course", NAME, "--out", "out.csv", cwd=tmp_path, exit_code=1)
     with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as table:
