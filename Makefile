@@ -4,7 +4,7 @@ COLAB ?= _build/colab
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 SAMPLE := _build/sample
-EXTRA := browser or install or kernel or cluster
+EXTRA := browser or install or kernel or cluster or slow
 
 .PHONY: all book sample test lint test-all test-extra test-colab test-wine chapters exercises
 

@@ -67,6 +67,6 @@ def test_every_declared_library_has_a_tested_version():
 def test_no_pin_shuts_out_an_early_release_of_the_oldest_python():
     """pip would try every other version of everything, CUDA builds included, before it gave up."""
     always = names(re.findall(r"(?m)^\S+==[^;\s]+$", (ROOT / "constraints.txt").read_text("utf-8")))
-    needs = {each.name: each.metadata["Requires-Python"] or "" for each in distributions()}
+    needs = {each.name: each.metadata.get("Requires-Python", "") for each in distributions()}
     strict = [name for name, pythons in needs.items() if "3.11.0" not in SpecifierSet(pythons)]
     assert names(strict) & always == set()

@@ -51,12 +51,12 @@ def test_init_leaves_someone_elses_folder_alone(tmp_path):
 
 def test_marks_reach_the_reports_and_survive_a_regrade(course, grade):
     grade({"a/toy.ipynb": WRONG})
-    mark(course, "a", 2.5, "Good <b>so far</b>")
+    mark(course, "a", 2.5, "Good <a>so far</a>")
     assert seqbook("grade", "--course", course).exit_code == 0
     assert (grades(course)["a"]["status"], grades(course)["a"]["score"]) == ("graded", "8.5")
     grade({"a/toy.ipynb": toy()})
     assert grades(course)["a"]["score"] == "9.5"
-    assert "Good &lt;b&gt;so far" in feedback(course, "a")
+    assert "Good &lt;a&gt;so far" in feedback(course, "a")
 
 
 def test_only_a_resubmission_counts_and_the_old_work_and_marks_are_kept(course, grade):

@@ -116,6 +116,7 @@ print(json.dumps(dataclasses.asdict(outcome)))
 """
 
 
+@pytest.mark.slow
 def test_the_race_times_ours_before_tensorflow_loads_and_reports_a_miss():
     done = subprocess.run([sys.executable, "-c", RACE], capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr

@@ -20,12 +20,17 @@ def recording_of(name):
     return read_recording(ROOT / "exercises" / name / f"{name}{SUFFIX}")
 
 
+def marks_for(name, exercise):
+    trains = any(probe.scored for probe in exercise.probes)
+    return [pytest.mark.xdist_group(name), *[pytest.mark.slow] * trains]
+
+
 each_assignment = pytest.mark.parametrize("name", ASSIGNMENTS)
 each_exercise = pytest.mark.parametrize(
     ("assignment", "exercise"),
     [
         pytest.param(
-            assignment, exercise, id=f"{name}-{exercise.name}", marks=pytest.mark.xdist_group(name)
+            assignment, exercise, id=f"{name}-{exercise.name}", marks=marks_for(name, exercise)
         )
         for name, assignment in ASSIGNMENTS.items()
         for exercise in recording_of(name).exercises

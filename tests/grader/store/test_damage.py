@@ -100,7 +100,7 @@ def test_every_generated_file_is_made_again_when_it_is_cut_short(course, grade):
 def test_a_score_typed_into_grades_csv_is_kept_and_explained(course, grade):
     grade({"a/toy.ipynb": FINAL})
     edit(course / "grades.csv", ",7,10,", ",9,10,")
-    assert "To overrule a score, use seqbook mark" in seqbook("grade", "--course", course).output
+    assert "To change a score, use seqbook overrule" in seqbook("grade", "--course", course).output
     assert (",9,10," in (course / "history/grades-1.csv").read_text(), rows(course, "score")) == (
         True,
         [("7",)],

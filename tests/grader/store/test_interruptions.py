@@ -52,6 +52,7 @@ class FullDisk:
         return failing
 
 
+@pytest.mark.slow
 def test_a_disk_that_fills_at_any_write_loses_nothing(course, grade, tmp_path):
     grade(FIRST)
     for student in ("same-answer", "new-answer"):
