@@ -50,7 +50,12 @@ def _for_question(matching: Matching, index: int) -> list[Cell]:
 def _strays(matching: Matching, index: int, taken: set[Cell]) -> list[Cell]:
     """What could be the answer though it stands elsewhere, so that none gets 0 unseen."""
     is_code = matching.given[index].is_code
-    return [c for c in matching.added() if c not in taken and (c.drawn or c.is_code == is_code)]
+    # Code above the question is too often something else, such as a header with names.
+    after = min((cell.number for cell in matching.copies[index]), default=0) if is_code else 0
+    alike = {cell for cell in matching.added(after) if cell.is_code == is_code}
+    return [
+        cell for cell in matching.added() if cell not in taken and (cell.drawn or cell in alike)
+    ]
 
 
 def _for_task(matching: Matching, index: int) -> list[Cell]:

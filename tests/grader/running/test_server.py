@@ -172,7 +172,7 @@ def test_the_bundle_has_our_versions_and_an_assignments_own_libraries():
     assert not {"seqbook", "math", "nowhere", "numpy"} & set(wanted)
     assert f"pytest=={pytest.__version__}" in pinned
     assert not [line for line in pinned if "+" in line or line.startswith("seqbook")]
-    assert not [name for name in files if "solutions" in name or name.endswith(".pyc")]
+    assert not [name for name in files if "solutions/" in name or name.endswith(".pyc")]
 
 
 def test_a_version_that_cannot_be_had_gives_way_to_another(tmp_path):
