@@ -41,6 +41,6 @@ git ls-files -z --cached --others --exclude-standard -- ':!.venv' |
 cd "$checkout"
 windows "$work/python/python.exe" -c 'import locale; assert locale.getencoding() == "cp950"'
 windows "$work/python/python.exe" install.py --extras test
-# Grading that assignment crashes inside PyTorch under Wine 8, and the process then hangs.
+# Its known mistakes raise errors in PyTorch, some of which crash under Wine 8.
 [ $# -gt 0 ] || set -- tests/systems/test_commands.py -k 'not 01_backprop'
 windows .venv/Scripts/python.exe -m pytest "$@"
