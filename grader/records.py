@@ -28,6 +28,10 @@ def usable_id(name: str) -> str:
     return f"{_NOT_IN_A_FOLDER_NAME.sub('_', name[:40])}-{short_digest(name.encode())[:8]}"
 
 
+def display_name(student: str, name: str) -> str:
+    return f"{name} ({student})" if name and name not in student else student
+
+
 class Receipt(BaseModel, frozen=True):
     """Who handed something in, and when, as far as the download tells."""
 
@@ -313,8 +317,12 @@ class Grade:
 
     @property
     def display_name(self) -> str:
-        is_named = self.name and self.name not in self.student
-        return f"{self.name} ({self.student})" if is_named else self.student
+        return display_name(self.student, self.name)
+
+    @property
+    def counts(self) -> bool:
+        """Not for a student who is excused from it, or has left."""
+        return self.status not in ("excused", "left")
 
     @property
     def title(self) -> str:

@@ -48,7 +48,7 @@ class Export:
     files: list[Path] = field(default_factory=list)
 
     def leave_out(self, grade: Grade, why: str = "") -> None:
-        if grade.status in ("excused", "left"):
+        if not grade.counts:
             self.note(f"{grade.title}: {_WITHOUT_FAULT[grade.status]}, and has no score here.")
         elif grade.status != "missing":
             why = why or f"{grade.status}. {grade.problem}".strip(". ")

@@ -54,7 +54,7 @@ def groups_of(
     """Mistakes come by how many made them, and written answers in an order that hides whose."""
     rows: dict[Key, list[Grade]] = defaultdict(list)
     for grade in grades:
-        if grade.submission and grade.status not in ("excused", "left"):
+        if grade.submission and grade.counts:
             rows[grade.submission.key].append(grade)
     gathered: dict[tuple[str, str, bool], list[Member]] = defaultdict(list)
     shared: dict[str, object] = {}

@@ -27,7 +27,7 @@ class Question:
         points = self._grades[0].points.get(self.name) if self._grades else None
         if not points or points.dropped:
             raise Refusal(f"{view.assignment} has no {self.name} to mark.")
-        self._out_of, self._is_exercise = points.out_of, points.is_exercise
+        self._out_of = points.out_of
 
     @cached_property
     def groups(self) -> list[Group]:
@@ -62,7 +62,6 @@ class Question:
             "prompt": shared_html(space.prompts(assignment.name).get(self.name, "")),
             "model": model,
             "out_of": self._out_of,
-            "is_exercise": self._is_exercise,
             "deducts": rubric.deducts,
             "items": [
                 item.model_dump() | {"html": line_html(item.text), "uses": uses[item.id]}
@@ -155,7 +154,7 @@ class Question:
 def overview(grades: list[Grade]) -> list[dict[str, Any]]:
     """Each question, with how many submissions wait for a mark and how many failed it."""
     listed: dict[tuple[str, str], dict[str, Any]] = {}
-    counting = [grade for grade in grades if grade.status not in ("excused", "left")]
+    counting = [grade for grade in grades if grade.counts]
     for grade in {g.submission.key: g for g in counting if g.submission}.values():
         for name, points in grade.points.items():
             if grade.result and not points.dropped:

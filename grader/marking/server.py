@@ -52,9 +52,6 @@ class _Api:
         with self._course.reading():
             return {"questions": overview(self._course.grades)}
 
-    def look(self, body: bytes) -> Json:
-        return self._state(View.model_validate_json(body))
-
     def answer(self, body: bytes) -> Json:
         with self._course.reading():
             group = Question(self._course, View.model_validate_json(body)).group
@@ -97,7 +94,8 @@ class _Api:
         theirs = (g.id for g in groups if any(m.work.student == student for m in g.members))
         return {"problem": problem, "group": next(theirs, "")}
 
-    def _state(self, view: View) -> Json:
+    def look(self, body: bytes) -> Json:
+        view = View.model_validate_json(body)
         with self._course.reading():
             question, version = Question(self._course, view), self._course.version
             waiting = {group.id for group in question.groups if not group.is_done}

@@ -99,7 +99,7 @@ def _skeletons(answers: Answers, cache: Cache) -> Answers:
 def summarise(
     recording: Recording, references: Answers, rows: list[Grade], cache: Cache
 ) -> Summary:
-    scored = [row for row in rows if row.result and row.status not in ("excused", "left")]
+    scored = [row for row in rows if row.result and row.counts]
     # A group's members are alike with good reason, so one stands for them all.
     authors = {row.group or row.student: row for row in reversed(scored)}
     answers = {
@@ -138,7 +138,7 @@ def _attention(rows: list[Grade]) -> dict[str, list[tuple[Grade, str]]]:
             reasons["Handed in nothing"].append((row, " ".join(row.doubts)))
         elif row.problem:
             reasons[_WITHOUT_SCORE.get(row.status, "No score yet")].append((row, row.problem))
-    for row in (row for row in rows if row.status not in ("missing", "excused", "left")):
+    for row in (row for row in rows if row.counts and row.status != "missing"):
         reasons["To check"] += [(row, doubt) for doubt in row.doubts]
         if row.days_late or row.late_penalty:
             late = f"Days: {row.days_late or 'not known'}. Penalty: {row.late_penalty or 0:g}."

@@ -107,7 +107,7 @@ def _headline(grade: Grade) -> tuple[str, str]:
     total = f"{number(grade.score)} / {number(grade.max_score)}"
     if grade.overruled:
         return total, _say("total_overruled")
-    if grade.status in ("excused", "left"):
+    if not grade.counts:
         return _say("not_counted"), _say(grade.status)
     if not grade.result:
         problem = grade.problem if grade.status == "unreadable" else ""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from statistics import mean
 from typing import Literal
 
-from grader.records import Grade
+from grader.records import Grade, display_name
 from grader.students.policy import Policy
 from seqbook.errors import SeqbookError
 
@@ -33,8 +33,7 @@ class TermGrade:
 
     @property
     def display_name(self) -> str:
-        is_named = self.name and self.name not in self.student
-        return f"{self.name} ({self.student})" if is_named else self.student
+        return display_name(self.student, self.name)
 
 
 def term_grades(grades: list[Grade], policy: Policy, order: list[str]) -> list[TermGrade]:
