@@ -744,9 +744,9 @@ for name, texts in record["details"]["samples"].items():
 #
 # **Dynamic evaluation** (Krause and others, 2018) continues the training while the model reads. It repeats three steps:
 #
-# 1. Score the next 20 words, and record their losses.
+# 1. Score the next 10 words, and record their losses.
 # 2. Move the weights a little way back towards their trained values, so that old topics are slowly forgotten.
-# 3. Take one step of gradient descent on those 20 words. As in Adam, a weight whose gradients were small in training gets a larger learning rate.
+# 3. Take one step of gradient descent on those 10 words. As in Adam, a weight whose gradients were small in training gets a larger learning rate.
 #
 # In both methods, **a word is scored first, and learned from afterwards**. In the other order the model would see the answer before it predicts it, and its
 # perplexity would mean nothing.

@@ -1,4 +1,4 @@
-"""`seqbook translate` beside Joey NMT and CTranslate2 (an estimated 30 minutes on one core).
+"""`seqbook translate` beside Joey NMT and CTranslate2 (about 25 minutes on one core).
 
 Joey NMT trains for a fixed number of updates, and pip installs it for that in a temporary
 environment. Our default translator then trains afresh for more and more epochs, until its
@@ -17,11 +17,11 @@ from tqdm import tqdm
 
 from seqbook.data.parallel import german_pairs
 from seqbook.experiments import Outcome, _bare_ctranslate2, _joey
+from seqbook.seq2seq.training import train
 from seqbook.translation.corpora import tutorial_splits
 from seqbook.translation.scores import evaluate, score
 from seqbook.translation.search_limits import BEAM_WIDTH
 from seqbook.translation.settings import choose_settings
-from seqbook.translation.smoothing import SmoothingTrainer
 from seqbook.translation.splits import Pair, Splits
 from seqbook.translation.subword_training import TrainableTranslator, new_subword_translator
 from seqbook.translation.training_folder import TrainingFolder
@@ -99,9 +99,7 @@ def _train(pairs: list[Pair], epochs: int, kind: str, seed: int) -> TrainableTra
     """From the raw pairs, with the settings of `seqbook translate train`."""
     design, recipe, merges = choose_settings(len(pairs), epochs, kind)
     translator, examples = new_subword_translator(pairs, design, merges, seed)
-    trainer = SmoothingTrainer(translator.model, examples, recipe, seed, "cpu")
-    for _ in range(epochs):
-        list(trainer.epoch())
+    train(translator.model, examples, recipe, seed=seed, device="cpu")
     return translator
 
 

@@ -43,7 +43,7 @@ BATCH_SIZE, STEPS, CANDIDATES = 32, 32, 1000
 TRAINING: dict[str, Any] = {"epochs": 19, "rate": 2e-2, "decay": 0.05, "clip": 0.25}
 # The values to try, on the first words of the validation text.
 TEMPERATURES = {"temperature": (1.0, 1.04, 1.08, 1.12, 1.16)}
-DYNAMICS = {"rate": (0.15, 0.25, 0.4), "decay": (0.002, 0.006)}
+DYNAMICS = {"rate": (0.12, 0.2, 0.3), "decay": (0.003,)}
 CACHES = {"size": (500, 2000), "sharpness": (5, 9, 14), "share": (0.03, 0.06, 0.1, 0.15)}
 TRIAL_WORDS = 10_000
 STATIC_TARGET, ADAPTED_TARGET, MINUTES = 76.5, 65, 60
@@ -91,8 +91,7 @@ def _choose(
         return best
 
     static = search("static", TEMPERATURES, partial(predict_static, model, text))
-    temperature = chosen["static"]["temperature"]
-    learn = partial(predict_dynamic, model, text, sizes, temperature=temperature)
+    learn = partial(predict_dynamic, model, text, sizes)
     dynamic = search("dynamic", DYNAMICS, lambda **option: learn(Dynamic(**option)))
     search("cache", CACHES, lambda **option: with_cache(static, Cache(**option)))
     search("dynamic_cache", CACHES, lambda **option: with_cache(dynamic, Cache(**option)))
@@ -106,7 +105,7 @@ def _score(
     """Each method reads the test text once, as one stream, starting from the trained weights."""
     temperature = chosen["static"]["temperature"]
     static = predict_static(model, corpus.test, temperature)
-    dynamic = predict_dynamic(model, corpus.test, sizes, Dynamic(**chosen["dynamic"]), temperature)
+    dynamic = predict_dynamic(model, corpus.test, sizes, Dynamic(**chosen["dynamic"]))
     predictions = {
         "test_perplexity": static,
         "adapted_test_perplexity": with_cache(dynamic, Cache(**chosen["dynamic_cache"])),

@@ -49,8 +49,9 @@ def _losses(model: StackedLM, h: Tensor, targets: Tensor, temperature: float) ->
 class Dynamic:
     rate: float  # of the steps of gradient descent
     decay: float  # the share of the way back to the trained weights, after each step
-    floor: float = 0.1  # added to each relative gradient size, to limit the largest steps
-    steps: int = 20  # the words between two updates
+    floor: float = 0.8  # added to each relative gradient size, to limit the largest steps
+    steps: int = 10  # the words between two updates
+    lstm_share: float = 0.35  # of the rate, for the LSTM: a topic changes mainly the words
 
 
 def predict_dynamic(
@@ -58,19 +59,24 @@ def predict_dynamic(
     text: Tensor,  # [N + 1]
     sizes: list[Tensor],  # for each parameter, the root mean square of its gradient in training
     settings: Dynamic,
-    temperature: float = 1.0,
 ) -> Predictions:
     """Reads `text` with a copy of the model, which learns from each segment after scoring it."""
     model = deepcopy(trained).eval()
     weights, originals = list(model.parameters()), list(trained.parameters())
     # A weight that seldom had a gradient, such as a rare word's, moves further and returns later.
     mean = torch.cat([size.flatten() for size in sizes]).mean()
-    rates = [settings.rate / (size / mean + settings.floor) for size in sizes]
+    in_lstm = set(trained.layers.parameters())
+    rates = [
+        settings.rate
+        * (settings.lstm_share if w in in_lstm else 1)
+        / (size / mean + settings.floor)
+        for w, size in zip(originals, sizes, strict=True)
+    ]
     decays = [(settings.decay * size / mean).clamp(max=1) for size in sizes]
     state, states, losses = None, [], []
     for tokens, targets in windows(text, batch_size=1, steps=settings.steps):
         h, state = model.features(tokens, detach(state))  # [1, T, H]
-        loss = _losses(model, h[0], targets[0], temperature)
+        loss = _losses(model, h[0], targets[0], temperature=1.0)
         states.append(h[0].detach())
         losses.append(loss.detach())  # these scores are final: the update comes after them
         grads = torch.autograd.grad(loss.sum(), weights)

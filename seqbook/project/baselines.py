@@ -7,6 +7,7 @@ from seqbook.project.budget import Budget
 from seqbook.seq2seq.bigrams import BigramEmbedding
 from seqbook.seq2seq.model import Design
 from seqbook.seq2seq.training import Recipe
+from seqbook.translation.recipes import FRENCH_DESIGN
 from seqbook.translation.splits import Pair
 from seqbook.translation.translator import Translator, new_translator
 
@@ -44,20 +45,10 @@ def batch_size_for(pairs: Sequence[Pair], most: int) -> int:
     return min(max(len(pairs) // _FEWEST_BATCHES, _SMALLEST_BATCH), most)
 
 
-_DESIGN = Design(
-    embedding_size=128,
-    hidden_size=128,
-    bidirectional=True,
-    skip=True,
-    attention="general",
-    dropout=0.1,
-    tied=True,
-    layer_norm=True,
-    embedding_std=0.04,
-)
+_DESIGN = replace(FRENCH_DESIGN, dropout=0.1)
 _PLAIN = Recipe(batch_size=128, rate=1e-2, by_length=True, rivals=600)
 
-# Bronze is the starter notebook, and gold is one member of the experiment `chinese`. Silver has
+# Bronze is the starter notebook, and gold a deeper LSTM with every method. Silver has
 # bronze's own weights: two runs so short differ by as much as its beam search gains.
 BASELINES = {
     "bronze": Baseline(_DESIGN, _PLAIN, share=0.2, width=1),

@@ -28,14 +28,31 @@ def read_target(model: Any, source: Tensor, target: Tensor, forcing: float) -> T
     return torch.cat(steps, dim=1)
 
 
-def target_lead(h: Tensor, targets: Tensor, output: nn.Linear) -> Tensor:
-    """How far the targets' logits stand above the mean logit, on average.
+def smoothed_sampled_loss(
+    h: Tensor,  # [N, H]
+    targets: Tensor,  # [N]
+    output: nn.Linear,
+    q: Tensor,  # each token's chance to be drawn, [V]
+    smoothing: float,
+) -> Tensor:
+    """The sampled softmax's mean loss if a share of the targets were random tokens.
 
-    Label smoothing by e adds e times this to the loss, and it needs no other logit.
+    So it is lowest where the full softmax's smoothed loss is. Every drawn token stands for
+    1 / q such random targets, and one that is not drawn gets no gradient.
     """
-    w = F.embedding(targets, output.weight) - output.weight.mean(dim=0)  # [N, E]
-    b = output.bias[targets] - output.bias.mean()  # [N]
-    return ((h * w).sum(dim=1) + b).mean()
+    is_drawn = torch.rand_like(q) < q
+    drawn = is_drawn.nonzero()[:, 0]  # [K]
+    tokens, sizes = torch.cat([targets, drawn]), [len(targets), len(drawn)]
+    w_target, w_drawn = F.embedding(tokens, output.weight).split(sizes)
+    b_target, b_drawn = (output.bias - q.log())[tokens].split(sizes)
+    z_target = (h * w_target).sum(dim=1) + b_target  # [N]
+    log_sum = F.linear(h, w_drawn, b_drawn).logsumexp(dim=1)  # [N]
+    with_target = torch.where(is_drawn[targets], log_sum, log_sum.logaddexp(z_target))
+    true_loss = (with_target - z_target).mean()
+    # A random target has the drawn tokens for rivals, and not the true target unless it is drawn.
+    mean_z = F.linear(h.mean(dim=0), w_drawn, b_drawn)  # [K]
+    random_loss = ((log_sum.mean() - mean_z) / q[drawn]).sum() / len(q)
+    return (1 - smoothing) * true_loss + smoothing * random_loss
 
 
 def hide_words(source: Tensor, rate: float) -> Tensor:

@@ -11,17 +11,12 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from seqbook.lm.sampled_softmax import inclusion_probabilities, sampled_cross_entropy
+from seqbook.lm.sampled_softmax import inclusion_probabilities
 from seqbook.lm.training import rise_and_fall
 from seqbook.seq2seq.batches import Example, make_batches
-from seqbook.seq2seq.losses import hide_words, mean_loss, read_target, target_lead
+from seqbook.seq2seq.losses import hide_words, mean_loss, read_target, smoothed_sampled_loss
 from seqbook.seq2seq.muon import Muon
-from seqbook.seq2seq.vocabulary import PAD, UNK
-
-# Smoothing pushes every token up at every step, and only being drawn as a rival pushes it down.
-# One that is drawn less often than this rises until it is written everywhere. Translators were
-# ruined at 0.0094, and sound at 0.0135.
-_LEAST_CHANCE_TO_SMOOTH = 0.013
+from seqbook.seq2seq.vocabulary import PAD
 
 
 @dataclass(frozen=True)
@@ -36,9 +31,7 @@ class Recipe:
     by_length: bool = False  # batch examples of like length together
     smoothing: float = 0.0  # the share of the target that is spread over all tokens
     word_dropout: float = 0.0  # the share of source tokens that become UNK
-    # For a sampled softmax; 0 for the full one. With smoothing it needs hundreds of tokens,
-    # and smoothing is left out where the vocabulary is so large that some are hardly ever drawn.
-    rivals: int = 0
+    rivals: int = 0  # for a sampled softmax; 0 for the full one
 
 
 @dataclass
@@ -91,12 +84,10 @@ class Trainer:
         self.optimisers = make_optimisers(model, recipe)
         self.steps_per_epoch = math.ceil(len(examples) / recipe.batch_size)
         self.steps, self.step = recipe.epochs * self.steps_per_epoch, 0
-        self.chances, self.smoothing = None, recipe.smoothing
+        self.chances = None
         if 0 < recipe.rivals < model.output.out_features:
             counts = count_targets(examples, model.output.out_features)
             self.chances = inclusion_probabilities(counts, recipe.rivals).to(self.device)
-            if self.chances[UNK + 1 :].min() < _LEAST_CHANCE_TO_SMOOTH:
-                self.smoothing = 0.0
 
     def epoch(self) -> Iterator[float]:
         """Trains for the rest of the current epoch, and yields each step's loss."""
@@ -114,9 +105,8 @@ class Trainer:
         h = read_target(model, source, target, recipe.teacher_forcing)[real]  # [N, ·]
         if self.chances is None:
             logits = model.output(h)  # [N, V]: none are computed for padding
-            return F.cross_entropy(logits, target[real], label_smoothing=self.smoothing)
-        loss = sampled_cross_entropy(h, target[real], model.output, self.chances)
-        return loss + self.smoothing * target_lead(h, target[real], model.output)
+            return F.cross_entropy(logits, target[real], label_smoothing=recipe.smoothing)
+        return smoothed_sampled_loss(h, target[real], model.output, self.chances, recipe.smoothing)
 
     def descend(self, loss: Tensor) -> None:
         self.model.zero_grad()

@@ -3,8 +3,6 @@
 from seqbook.seq2seq.model import Design
 from seqbook.seq2seq.training import Recipe
 
-BEAM_WIDTH = 5
-
 FRENCH_DESIGN = Design(
     embedding_size=128,
     hidden_size=128,

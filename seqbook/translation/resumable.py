@@ -22,7 +22,6 @@ from seqbook.translation.format_1 import WordTranslator
 from seqbook.translation.kinds import kind_of
 from seqbook.translation.report import report_on
 from seqbook.translation.settings import Settings
-from seqbook.translation.smoothing import SmoothingTrainer
 from seqbook.translation.splits import Pair, Splits
 from seqbook.translation.subword_training import TrainableTranslator, new_subword_translator
 from seqbook.translation.training_folder import Run, TrainingFolder
@@ -81,7 +80,7 @@ def finish_run(
 ) -> TrainableTranslator | WordTranslator:
     """Trains from the checkpoint, if there is one. Ctrl-C saves another and is then raised."""
     translator, examples = _untrained(run, splits.training)
-    trainer = SmoothingTrainer(translator.model, examples, run.recipe, run.seed)
+    trainer = Trainer(translator.model, examples, run.recipe, run.seed)
     tell(_describe(translator, run))
     points: list[Point] = []
     if folder.checkpoint_file.exists():

@@ -1,13 +1,12 @@
 """The BLEU that the book reports: sacreBLEU's, with the signature that lets others repeat it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import regex
 from sacrebleu.metrics import BLEU
 
 from seqbook.translation.splits import Pair
-from seqbook.translation.translator import Translator
 
 # Japanese and Korean come before Chinese, whose characters they use too.
 _SCRIPTS = {
@@ -17,6 +16,10 @@ _SCRIPTS = {
     "char": r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]",
 }
 WITHOUT_MECAB = {"ja-mecab": "char", "ko-mecab": "13a"}
+
+
+class Translates(Protocol):
+    def translate(self, sentences: Sequence[str], width: int, alpha: float) -> list[str]: ...
 
 
 class Score(NamedTuple):
@@ -46,7 +49,7 @@ def usual_tokeniser(references: Sequence[str]) -> str:
 
 
 def evaluate(
-    translator: Translator, pairs: Sequence[Pair], width: int = 1, alpha: float = 1.0
+    translator: Translates, pairs: Sequence[Pair], width: int = 1, alpha: float = 1.0
 ) -> Score:
     translations = translator.translate([source for source, _ in pairs], width, alpha)
     return score(translations, [target for _, target in pairs])

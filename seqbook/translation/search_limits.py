@@ -1,4 +1,4 @@
-"""How wide and how far `seqbook translate` searches."""
+"""How wide and how far a translation is searched for."""
 
 BEAM_WIDTH = 5
 SPARE_TOKENS = 10  # that any translation may have, however short its source

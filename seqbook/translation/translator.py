@@ -14,12 +14,12 @@ from seqbook.seq2seq.subwords import Subwords, learn_subwords
 from seqbook.seq2seq.training import History, Recipe, count_targets, train
 from seqbook.seq2seq.vocabulary import EOS, Vocabulary, build_vocabulary
 from seqbook.transformer.model import Transformer, TransformerDesign
+from seqbook.translation.search_limits import SPARE_TOKENS
 from seqbook.translation.splits import Pair, Splits
 from seqbook.translation.text import detokenise, tokenise
 
 MOST_TOKENS = 60  # longer pairs are not trained on, and longer input is cut into pieces
 MOST_WORDS = 30_000  # in each vocabulary
-SPARE_TOKENS = 10  # that any translation may have, however short its source
 _MOST_IDS = 200
 _SENTENCE_ENDS = set(".!?;。।؟")
 _BATCH_SIZE = 64
@@ -64,15 +64,13 @@ class Translator:
         return [*read, "<eos>"], written, weights[0]
 
 
-def search(
-    model: Any, sources: list[list[int]], width: int, alpha: float, stretch: int = 2
-) -> list[list[int]]:
+def search(model: Any, sources: list[list[int]], width: int, alpha: float) -> list[list[int]]:
     """Batches hold one length, so a translation does not depend on its neighbours."""
     device = next(model.eval().parameters()).device
     found: dict[int, list[int]] = {}
     for length in {len(ids) for ids in sources}:
         alike = [index for index, ids in enumerate(sources) if len(ids) == length]
-        limit = stretch * length + SPARE_TOKENS
+        limit = 2 * length + SPARE_TOKENS
         for start in range(0, len(alike), _BATCH_SIZE):
             rows = alike[start : start + _BATCH_SIZE]
             source = pad([sources[row] for row in rows]).to(device)

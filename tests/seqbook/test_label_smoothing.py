@@ -10,11 +10,10 @@ import torch.nn.functional as F
 from torch.testing import assert_close
 
 from seqbook.lm.sampled_softmax import sampled_cross_entropy
-from seqbook.seq2seq.losses import target_lead
+from seqbook.seq2seq.losses import smoothed_sampled_loss
 from seqbook.seq2seq.model import Design, EncoderDecoder
-from seqbook.seq2seq.training import Recipe
+from seqbook.seq2seq.training import Recipe, Trainer
 from seqbook.translation.settings import choose_settings
-from seqbook.translation.smoothing import SmoothingTrainer, smoothed_sampled_loss
 
 Q = torch.tensor([1.0, 0.6, 0.3, 0.05, 0.01], dtype=torch.double)
 V, smoothed = len(Q), partial(smoothed_sampled_loss, smoothing=0.1)
@@ -71,15 +70,6 @@ def test_it_is_lowest_where_the_full_softmaxs_loss_is(true):
     assert_close(gradient, torch.zeros_like(Q))
 
 
-def test_a_penalty_on_the_lead_pushes_a_rare_target_down_from_there():
-    def penalised(h, y, output, q):
-        return sampled_cross_entropy(h, y, output, q) + 0.1 * target_lead(h, y, output)
-
-    # The penalty's 0.08 should be balanced by the sampled loss, which gives a hundredth of that.
-    gradient = gradient_at_the_full_softmaxs_optimum(penalised, torch.eye(V, dtype=Q.dtype)[-1])
-    assert gradient[-1].item() == pytest.approx(0.08 * 0.99, abs=2e-4)
-
-
 def test_a_token_that_is_not_drawn_is_left_alone():
     """AdamW would turn a steady push, however small, into full steps."""
     h, _, output = batch()
@@ -95,9 +85,7 @@ def test_the_trainer_smooths_however_seldom_a_token_is_drawn(rivals):
     def loss(smoothing):
         torch.manual_seed(0)
         model = EncoderDecoder(Design(embedding_size=4, hidden_size=4), 5, 1000)
-        return next(
-            SmoothingTrainer(model, examples, Recipe(rivals=rivals, smoothing=smoothing)).epoch()
-        )
+        return next(Trainer(model, examples, Recipe(rivals=rivals, smoothing=smoothing)).epoch())
 
     assert loss(0.1) != loss(0.0)
 

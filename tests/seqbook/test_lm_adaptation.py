@@ -26,7 +26,7 @@ DYNAMIC, CACHE = Dynamic(rate=0.5, decay=0.1, floor=1, steps=4), Cache(5, sharpn
 METHODS = {
     "static": lambda model, text: predict_static(model, text, 1.3),
     "cache": lambda model, text: with_cache(predict_static(model, text), CACHE),
-    "dynamic": lambda model, text: predict_dynamic(model, text, sizes_of(model), DYNAMIC, 1.3),
+    "dynamic": lambda model, text: predict_dynamic(model, text, sizes_of(model), DYNAMIC),
     "both": lambda model, text: with_cache(METHODS["dynamic"](model, text), CACHE),
 }
 
@@ -73,8 +73,8 @@ def test_static_predictions_give_the_ordinary_perplexity(model):
 
 
 def test_dynamic_evaluation_at_a_rate_of_zero_is_static(model, text):
-    seen = predict_dynamic(model, text, sizes_of(model), replace(DYNAMIC, rate=0), 1.3)
-    static = predict_static(model, text, 1.3)
+    seen = predict_dynamic(model, text, sizes_of(model), replace(DYNAMIC, rate=0))
+    static = predict_static(model, text)
     assert_close((seen.p, seen.h), (static.p, static.h))
 
 
@@ -89,8 +89,11 @@ def test_dynamic_evaluation_steps_down_the_gradient_and_back_to_the_trained_weig
         expected += p.tolist()
         model.zero_grad()
         (-p.log().sum()).backward()
-        for w, original, size in zip(model.parameters(), originals, sizes, strict=True):
-            w.data += 0.1 * size * (original - w.data) - 0.5 * w.grad / (size + DYNAMIC.floor)
+        for (name, w), original, size in zip(
+            model.named_parameters(), originals, sizes, strict=True
+        ):
+            rate = 0.5 * (DYNAMIC.lstm_share if "lstm" in name else 1)
+            w.data += 0.1 * size * (original - w.data) - rate * w.grad / (size + DYNAMIC.floor)
     assert_close(seen.p, torch.tensor(expected))
 
 

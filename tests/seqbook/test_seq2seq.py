@@ -13,7 +13,7 @@ from torch.testing import assert_close
 from seqbook.seq2seq.batches import make_batches, pad, shift_right
 from seqbook.seq2seq.bigrams import BigramEmbedding
 from seqbook.seq2seq.ensemble import Ensemble
-from seqbook.seq2seq.losses import hide_words, mean_loss, read_target, target_lead
+from seqbook.seq2seq.losses import hide_words, mean_loss, read_target
 from seqbook.seq2seq.model import Design, EncoderDecoder
 from seqbook.seq2seq.muon import orthogonalise
 from seqbook.seq2seq.search import beam_search, greedy
@@ -132,13 +132,6 @@ def test_the_loss_is_the_mean_over_real_tokens():
     assert_close(trainer.loss(SOURCE.to(trainer.device), TARGET.to(trainer.device)).cpu(), expected)
 
 
-def test_the_targets_lead_is_what_label_smoothing_adds():
-    torch.manual_seed(0)
-    output, h, y = torch.nn.Linear(4, 9), torch.randn(5, 4), torch.tensor([1, 8, 3, 3, 0])
-    smoothed = F.cross_entropy(output(h), y) + 0.2 * target_lead(h, y, output)
-    assert_close(smoothed, F.cross_entropy(output(h), y, label_smoothing=0.2))
-
-
 def test_only_words_are_hidden():
     assert hide_words(SOURCE, 1)[1].tolist() == [UNK, EOS, PAD, PAD, PAD, PAD]
     assert torch.equal(hide_words(SOURCE, 0), SOURCE)
@@ -195,16 +188,3 @@ def test_only_common_bigrams_add_to_a_tokens_vector():
     torch.nn.init.ones_(embedding.pairs.weight)
     source = torch.tensor([[5, 4, 5, 6, 9, 9]])
     assert_close((embedding(source) - tokens(source))[0, :, 0], torch.tensor([0, 0, 1, 0, 0, 0.0]))
-
-
-@pytest.mark.parametrize(("rivals", "is_smoothed"), [(0, True), (100, True), (5, False)])
-def test_smoothing_is_left_out_where_it_would_raise_seldom_drawn_tokens(rivals, is_smoothed):
-    examples = [([4, 2], [4 + n % 3, 2]) for n in range(600)]
-
-    def loss(smoothing):
-        torch.manual_seed(0)
-        model = EncoderDecoder(Design(embedding_size=4, hidden_size=4), 5, 1000)
-        trainer = Trainer(model, examples, Recipe(rivals=rivals, smoothing=smoothing))
-        return next(trainer.epoch())
-
-    assert (loss(0.1) != loss(0.0)) == is_smoothed
