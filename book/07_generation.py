@@ -758,7 +758,8 @@ for name, key in {
     "static": "test_perplexity",
     "adapted: neural cache": "cache_test_perplexity",
     "adapted: dynamic evaluation": "dynamic_test_perplexity",
-    "adapted: both": "adapted_test_perplexity",
+    "adapted: both": "dynamic_cache_test_perplexity",
+    "adapted: both, and 5-grams": "adapted_test_perplexity",
 }.items():
     print(f"{name:29}{metrics[key]:.1f}")
 assert metrics["adapted_test_perplexity"] < 0.9 * metrics["test_perplexity"]
@@ -766,6 +767,9 @@ assert metrics["adapted_test_perplexity"] < 0.9 * metrics["test_perplexity"]
 # %% [markdown]
 # With the same trained weights, adapting lowers the perplexity by more than a tenth. The methods also help a much better model. The LSTM of Merity and his colleagues goes from 57.3 to 52.8 with a cache, and Krause and his colleagues
 # reach 51.1 with dynamic evaluation of that design.
+#
+# The last row also mixes in a 5-gram model, which counts the training text as in [chapter 4](04_rnn.ipynb). Alone it is far worse than the LSTM. But it remembers rare
+# phrases exactly, so a small share of its probability still helps.
 #
 # **Do not compare an adapted perplexity with a static one from another model.** The adapted model has not seen any answer early, but it has learned from the test text, and
 # the static model was not allowed to. The gain also depends on the text: here the sentences are in their original order, so neighbouring ones share a topic. With one short

@@ -2,12 +2,13 @@
 
 Training uses a sampled softmax. Every perplexity uses the exact one, over all 10,000 words.
 `test_perplexity` is static: the model learns nothing from the test text. `adapted_test_perplexity`
-is with dynamic evaluation and a neural cache, and compares only with other adapted figures.
+is with dynamic evaluation and a neural cache, and mixed with the training text's 5-gram counts.
+It compares only with other adapted figures.
 """
 
 import time
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from itertools import product
 from statistics import fmean, median
@@ -19,6 +20,7 @@ from torch import Tensor, nn
 
 from seqbook.data import ptb
 from seqbook.experiments import Outcome
+from seqbook.experiments._kneser_ney import KneserNey
 from seqbook.lm.adaptation import (
     Cache,
     Dynamic,
@@ -45,6 +47,7 @@ TRAINING: dict[str, Any] = {"epochs": 19, "rate": 2e-2, "decay": 0.05, "clip": 0
 TEMPERATURES = {"temperature": (1.0, 1.04, 1.08, 1.12, 1.16)}
 DYNAMICS = {"rate": (0.12, 0.2, 0.3), "decay": (0.003,)}
 CACHES = {"size": (500, 2000), "sharpness": (5, 9, 14), "share": (0.03, 0.06, 0.1, 0.15)}
+MIXTURES = {"share": (0.05, 0.1, 0.15, 0.2)}
 TRIAL_WORDS = 10_000
 STATIC_TARGET, ADAPTED_TARGET, MINUTES = 76.5, 65, 60
 PROMPT = "<eos> the company said"
@@ -69,8 +72,9 @@ def run(seed: int) -> Outcome:
     details = _describe(model, corpus, history, batches, q)
     # AdamW has kept the mean square of each weight's gradient, which dynamic evaluation needs.
     sizes = [optimiser.state[p]["exp_avg_sq"].sqrt().cpu() for p in model.parameters()]
-    chosen, details["trials"] = _choose(model, sizes, corpus.validation)
-    metrics = _score(model, sizes, corpus, chosen)
+    ngrams = KneserNey(corpus.training, len(corpus.counts))
+    chosen, details["trials"] = _choose(model, sizes, ngrams, corpus.validation)
+    metrics = _score(model, sizes, ngrams, corpus, chosen)
     metrics["processor_minutes"] = round((time.process_time() - started) / 60, 1)
     settings = asdict(DESIGN) | TRAINING | chosen
     settings |= {"batch_size": BATCH_SIZE, "steps": STEPS, "candidates": CANDIDATES}
@@ -78,7 +82,7 @@ def run(seed: int) -> Outcome:
 
 
 def _choose(
-    model: StackedLM, sizes: list[Tensor], validation: Tensor
+    model: StackedLM, sizes: list[Tensor], ngrams: KneserNey, validation: Tensor
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """The settings for scoring, and all the trials behind them. It never sees the test text."""
     text, chosen, trials = validation[: TRIAL_WORDS + 1], {}, {}
@@ -94,21 +98,28 @@ def _choose(
     learn = partial(predict_dynamic, model, text, sizes)
     dynamic = search("dynamic", DYNAMICS, lambda **option: learn(Dynamic(**option)))
     search("cache", CACHES, lambda **option: with_cache(static, Cache(**option)))
-    search("dynamic_cache", CACHES, lambda **option: with_cache(dynamic, Cache(**option)))
+    both = search("dynamic_cache", CACHES, lambda **option: with_cache(dynamic, Cache(**option)))
+    search("ngrams", MIXTURES, partial(_mixed, both, ngrams.read(text)))
     chosen["dynamic"] = asdict(Dynamic(**chosen["dynamic"]))
     return chosen | {"trial_words": TRIAL_WORDS}, trials
 
 
 def _score(
-    model: StackedLM, sizes: list[Tensor], corpus: ptb.Corpus, chosen: dict[str, Any]
+    model: StackedLM,
+    sizes: list[Tensor],
+    ngrams: KneserNey,
+    corpus: ptb.Corpus,
+    chosen: dict[str, Any],
 ) -> dict[str, float]:
     """Each method reads the test text once, as one stream, starting from the trained weights."""
     temperature = chosen["static"]["temperature"]
     static = predict_static(model, corpus.test, temperature)
     dynamic = predict_dynamic(model, corpus.test, sizes, Dynamic(**chosen["dynamic"]))
+    both = with_cache(dynamic, Cache(**chosen["dynamic_cache"]))
     predictions = {
         "test_perplexity": static,
-        "adapted_test_perplexity": with_cache(dynamic, Cache(**chosen["dynamic_cache"])),
+        "adapted_test_perplexity": _mixed(both, ngrams.read(corpus.test), **chosen["ngrams"]),
+        "dynamic_cache_test_perplexity": both,
         "cache_test_perplexity": with_cache(static, Cache(**chosen["cache"])),
         "dynamic_test_perplexity": dynamic,
         "untempered_test_perplexity": predict_static(model, corpus.test),
@@ -118,11 +129,15 @@ def _score(
     return metrics | {"parameters": sum(p.numel() for p in model.parameters())}
 
 
+def _mixed(seen: Predictions, p: Tensor, share: float) -> Predictions:
+    return replace(seen, p=(1 - share) * seen.p + share * p)
+
+
 def _targets(metrics: dict[str, float]) -> dict[str, bool]:
     static, adapted = metrics["test_perplexity"], metrics["adapted_test_perplexity"]
     return {
         f"static test perplexity of {STATIC_TARGET} or less": static <= STATIC_TARGET,
-        f"{ADAPTED_TARGET} or less with dynamic evaluation and a cache": adapted <= ADAPTED_TARGET,
+        f"{ADAPTED_TARGET} or less, adapted and with n-grams": adapted <= ADAPTED_TARGET,
         # Per thread, so that it means the same on a busy machine and on one with more cores.
         f"in {MINUTES} minutes of processor time a thread": (
             metrics["processor_minutes"] <= MINUTES * torch.get_num_threads()

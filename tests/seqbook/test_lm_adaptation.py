@@ -8,6 +8,7 @@ from torch.testing import assert_close
 
 from seqbook.data import ptb
 from seqbook.experiments import ptb as experiment
+from seqbook.experiments._kneser_ney import KneserNey
 from seqbook.lm.adaptation import (
     Cache,
     Dynamic,
@@ -142,3 +143,12 @@ def test_the_experiment_chooses_its_settings_without_the_test_text(monkeypatch):
         chosen = first.settings[name].items()
         best = [t for t in trials if t["perplexity"] == min(t["perplexity"] for t in trials)]
         assert any(t.items() - {("perplexity", t["perplexity"])} <= chosen for t in best)
+
+
+def test_kneser_ney_is_a_distribution_that_backs_off_to_words_with_many_predecessors():
+    # 1 is the commonest word but follows only 0, and 2 follows three different words.
+    ngrams = KneserNey(torch.tensor([0, 1] * 9 + [2, 3, 2, 4, 2]), size=6, order=3)
+    for context in (0, 1), (3, 2), (5, 5), (4,):
+        assert sum(ngrams.probability((*context, w)) for w in range(6)) == pytest.approx(1)
+    assert ngrams.probability((5, 5, 2)) > ngrams.probability((5, 5, 1))
+    assert ngrams.read(torch.tensor([1, 0, 1]))[1] > 0.8
