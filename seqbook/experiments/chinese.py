@@ -1,6 +1,6 @@
-"""Chapter 11's Chinese to English translator, on all of Tatoeba's pairs (about 55 minutes).
+"""Chapter 11's Chinese to English translator, on all of Tatoeba's pairs (about 45 minutes).
 
-An RNN and a Transformer each train for 46 minutes of processor time on a core of its own, and
+An RNN and a Transformer each train for 38 minutes of processor time on a core of its own, and
 translate together. Both also have vectors for common pairs of characters.
 """
 
@@ -19,7 +19,7 @@ PLAN = Plan(
     TransformerDesign(width=192, inner=384, decoder_layers=2, dropout=0.15),
     replace(FRENCH_DESIGN, embedding_size=256, hidden_size=256, encoder_layers=2, dropout=0.25),
     replace(FRENCH_RECIPE, batch_size=384, rate=8e-3, decay=0.15, rivals=600),
-    seconds=46 * 60,
+    seconds=38 * 60,
     min_count=2,
     bigrams=(3, 0.5),
 )
