@@ -1,7 +1,7 @@
 title: seqbook
 author: the seqbook authors
 copyright: "2026–2027"
-exclude_patterns: [".*", _build, docs, grader, seqbook, seqbook_cli, slides, solutions, tests, tools, "**/.ipynb_checkpoints"]
+exclude_patterns: [".*", _build, docs, grader, seqbook, seqbook_cli, slides, solutions, tests, tools, translations, "**/.ipynb_checkpoints"]
 
 execute:
   execute_notebooks: "off"  # chapters are committed with their outputs; see `make chapters`

@@ -17,9 +17,9 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode
 
+from grader.quizzes.chapter import with_quiz
 from seqbook.files import write_atomically
 from tools import BOOK, ROOT
-from tools.quizzes import with_quiz
 from tools.staleness import fingerprint
 
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}

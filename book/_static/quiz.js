@@ -1,5 +1,5 @@
 "use strict";
-// Lets a reader answer a chapter's quiz. tools/quizzes.py writes what this reads.
+// Lets a reader answer a chapter's quiz. grader/quizzes/chapter.py writes what this reads.
 
 const QUIZ_WORDS = {
   check: "Check",

@@ -8,6 +8,8 @@ from random import Random
 
 from grader.quizzes.formulas import Values
 from grader.quizzes.questions import Question, read_quiz
+from seqbook.i18n.pages import translated_passage
+from seqbook.i18n.passages import has_words, one_line
 from seqbook.messages import message
 
 VARIANTS = 5
@@ -135,7 +137,8 @@ def _filled(text: str, values: Values) -> str:
     def fill(part: str, is_prose: bool) -> str:
         return re.sub(r"<<(\w+)>>", lambda name: _shown(values[name[1]], is_prose), part)
 
-    parts = CODE_OR_MATHEMATICS.split(" ".join(text.split()))
+    text = one_line(text)
+    parts = CODE_OR_MATHEMATICS.split(translated_passage(text) if has_words(text) else text)
     return "".join(fill(part, place % 2 == 0) for place, part in enumerate(parts))
 
 

@@ -16,7 +16,10 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from seqbook.i18n import current_language, translated
+
 _SEPARATORS = {"inline": " ", "list": "; ", "or": " or "}
+_CHINESE_SEPARATORS = {"inline": "", "list": "；", "or": "，或"}
 
 
 class Message(BaseModel, frozen=True):
@@ -29,11 +32,11 @@ class Message(BaseModel, frozen=True):
         If the id has no words any more, the value called `otherwise` stands in for them.
         """
         if authored and self.id in authored:
-            return authored[self.id]
+            return translated(authored[self.id])
         if self.id not in catalogue():
             return _rendered(self.values.get("otherwise", self.id), "", authored)
         text = ""
-        for literal, name, style, _ in string.Formatter().parse(catalogue()[self.id]):
+        for literal, name, style, _ in string.Formatter().parse(translated(catalogue()[self.id])):
             text += literal
             if name:
                 value = _rendered(self.values.get(name, "?"), style or "", authored)
@@ -63,7 +66,8 @@ def catalogue() -> dict[str, str]:
 def _rendered(value: object, style: str, authored: Mapping[str, str] | None) -> str:
     if isinstance(value, list):
         items = filter(None, (item.render(authored) for item in value))
-        return _SEPARATORS.get(style, "\n").join(items)
+        separators = _SEPARATORS if current_language() == "en" else _CHINESE_SEPARATORS
+        return separators.get(style, "\n").join(items)
     if isinstance(value, Message):
         return value.render(authored)
     return format(value, "" if style in ("hang", *_SEPARATORS) else style)

@@ -5,17 +5,31 @@ On the site, `book/_static/quiz.js` makes it interactive, from the attributes of
 
 from string import ascii_uppercase
 
-from grader.quizzes.questions import read_quiz
+from grader.quizzes.questions import quiz_names, read_quiz
 from grader.quizzes.variants import Variant, book_variant, plain_number
+from seqbook.i18n import speaking
 from seqbook.messages import message
 
 
 def with_quiz(cell: str, name: str) -> str:
-    marker = f"<!-- quizzes/{name}.toml -->"
-    if marker not in cell:
+    return cell.replace(_marker(name), _quiz(name)) if _marker(name) in cell else cell
+
+
+def without_quiz(cell: str, name: str) -> str:
+    """A stored chapter's cell as its source has it. A quiz is translated before it is filled in."""
+    if "<details data-answer" not in cell or name not in quiz_names():
         return cell
+    with speaking("en"):
+        return cell.replace(_quiz(name), _marker(name))
+
+
+def _marker(name: str) -> str:
+    return f"<!-- quizzes/{name}.toml -->"
+
+
+def _quiz(name: str) -> str:
     variants = enumerate(map(book_variant, read_quiz(name)), start=1)
-    return cell.replace(marker, "\n\n".join(_question(*each) for each in variants))
+    return "\n\n".join(_question(*each) for each in variants)
 
 
 def _question(number: int, variant: Variant) -> str:
