@@ -118,15 +118,15 @@ def with_earlier_half(
     new: Submission, old: Submission | None, root: Path, scratch: Path
 ) -> Submission:
     """Handing in the notebook or the translations again does not take back the other."""
-    if not old or old.problem or not (old.translations or new.translations):
+    if not old or not (old.translations or new.translations):
         return new
     places = {name: str(root / place) for name, place in old.files.items()}
-    if not all((root / place).is_file() for place in [old.notebook, *old.files.values()]):
+    if not all((root / p).is_file() for p in filter(None, [old.notebook, *old.files.values()])):
         return new
     earlier = {name: places.pop(name) for name in old.translations}
-    if not (new.translations or new.problem):
+    if not new.translations and (old.problem or not new.problem):
         return _having(new, new.files, earlier)
-    if not new.translations or new.file:
+    if not new.translations or new.file or old.problem:
         return new
     # A copy, so that the course stores it all anew and the earlier translations move away.
     shutil.copy(root / old.notebook, notebook := scratch / old.notebook_digest)

@@ -33,8 +33,6 @@ _PICTURES |= {".jpg": "image/jpeg", ".svg": "image/svg+xml"}
 def keep(folder: Folder, work: Submission, cache: Cache) -> Submission:
     """Copies in what does not lie there already. What that replaces moves to `history/`."""
     home, own = folder.submitted.joinpath(*work.key), f"{work.part or work.assignment}.ipynb"
-    if work.problem:
-        return work.but(notebook="", files={}, folder_digest=digest_of(home, cache))
 
     def kept(source: str, name: str) -> str:
         if place := _place_in_submitted(folder, work, source):
@@ -46,6 +44,9 @@ def keep(folder: Folder, work: Submission, cache: Cache) -> Submission:
         folder.replace(target, Path(source).read_bytes())
         return target.relative_to(folder.root).as_posix()
 
+    if work.problem:  # a project's translations wait for their notebook
+        files = {name: kept(work.files[name], name) for name in work.translations}
+        return work.but(notebook="", files=files, folder_digest=digest_of(home, cache))
     files = {n: kept(source, f"_{n}" if n == own else n) for n, source in work.files.items()}
     notebook = kept(work.notebook, own)
     if not _place_in_submitted(folder, work, work.notebook):

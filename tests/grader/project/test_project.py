@@ -218,6 +218,19 @@ def test_either_file_may_come_again_and_only_its_own_marks_go(course, grade, tmp
     assert Course(course).grades()[0].result.written["method"] == "A Transformer."
 
 
+@pytest.mark.parametrize("between", [{}, {"ann/project.ipynb": b"{damaged"}], ids=["", "damaged"])
+def test_translations_that_come_first_wait_for_their_notebook(course, grade, between):
+    grade({"ann/translations.tsv": translations_by(BRONZE, course)})
+    grade({"ann/translations.tsv": translations_by(SILVER, course)})
+    if between:
+        grade(between)
+    assert column(course, "status") == {"ann": "unreadable"}
+    grade({"ann/project.ipynb": starter(course)})
+    assert column(course, "score") == {"ann": "10"}
+    kept = {path.name for path in course.glob("submitted/ann/project/*")}
+    assert kept == {"project.ipynb", "translations.tsv"}
+
+
 def test_lateness_and_other_tiers_count_as_in_any_assignment(course, grade):
     rules = 'timezone = "UTC"\n[project]\ndue = "2026-01-15 17:00"\npercent_per_day = 10\n'
     (course / "deadlines.toml").write_text(rules)
