@@ -38,7 +38,9 @@ def read_catalogue(catalogue: str) -> polib.POFile:
 @lru_cache(maxsize=4096)
 def find(english: str, catalogues: Sequence[str], simplified: bool) -> str | None:
     chinese = _listed(english, catalogues) or _with_its_rules(english, catalogues)
-    return simplify(chinese, english) if chinese and simplified else chinese
+    if not (chinese and simplified) or chinese == english:  # as the glossary's Taiwanese names are
+        return chinese
+    return simplify(chinese, english)
 
 
 def _listed(english: str, catalogues: Sequence[str]) -> str | None:

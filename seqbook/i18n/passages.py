@@ -22,7 +22,8 @@ def has_words(passage: str) -> bool:
 
 
 def one_line(text: str) -> str:
-    return " ".join(text.split())
+    """Spaces within a line stay, since those of a code span may be the point."""
+    return re.sub(r"\s*\n\s*", " ", text.strip())
 
 
 def passages_in(markdown: str) -> list[str]:
