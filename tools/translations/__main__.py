@@ -10,10 +10,12 @@ from collections.abc import Iterator
 
 import polib
 
+from seqbook.files import write_atomically
 from seqbook.i18n.catalogues import path_of
 from tools import ROOT
 from tools.translations.faults import faults_in
 from tools.translations.merging import merged, write_catalogue
+from tools.translations.readme import translated_readmes
 from tools.translations.sources import catalogue_names
 
 
@@ -43,6 +45,8 @@ def main() -> None:
             print(f"{path_of(name).relative_to(ROOT).as_posix()}: {problem}")
             problems += 1
         passages += len(catalogue)
+    for path, text in translated_readmes().items() if options.update else ():
+        write_atomically(path, text)
     print(f"{passages:,} passages, with {problems:,} to mend.")
     sys.exit(bool(problems))
 

@@ -20,6 +20,7 @@ from seqbook.i18n.passages import has_words, one_line, passages_in
 from seqbook.messages import catalogue
 from tools import ROOT
 from tools.contents import pages
+from tools.translations.readme import README, first_screen
 
 # The English, and a word on where it is shown.
 Passages = Iterator[tuple[str, str]]
@@ -40,6 +41,7 @@ def passages_of(name: str) -> dict[str, str]:
 
 def _readers() -> dict[str, Callable[[], Passages]]:
     readers: dict[str, Callable[[], Passages]] = {MESSAGES: _messages, RUBRICS: _rubrics}
+    readers[README] = lambda: ((passage, "text") for passage in passages_in(first_screen()))
     readers |= {p.name: partial(_page, p.name) for p in pages() if p.name.startswith("book/")}
     for name, assignment in assignments_in(ROOT / "solutions").items():
         readers[f"exercises/{name}"] = partial(_assignment, assignment)
