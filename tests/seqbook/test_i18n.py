@@ -144,5 +144,5 @@ def test_an_example_of_traditional_characters_stays_traditional():
 def test_a_language_may_be_spelt_in_several_ways():
     names = "zh_tw", " ZH-CN", "zh-Hant", "EN"
     assert [*map(language_named, names)] == ["zh-TW", "zh-CN", "zh-TW", "en"]
-    with pytest.raises(SeqbookError, match="zh-TW .* or zh-CN"):
+    with pytest.raises(SeqbookError, match=r"zh-TW .* or zh-CN"):
         language_named("zh")

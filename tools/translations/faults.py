@@ -12,7 +12,7 @@ from seqbook.i18n.passages import CODE_OR_MATHEMATICS
 _LINK = re.compile(r"\]\(([^()\s]*(?:\([^()\s]*\))?[^()\s]*)\)|(https?://[!-~]*[\w/])", re.ASCII)
 _PLACEHOLDER = re.compile(r"<<\w+>>|\{\w*(?::[^{}]*)?\}")
 _POWERS = {"": 0, "million": 6, "billion": 9, "trillion": 12, "萬": 4, "億": 8, "兆": 12}
-_POWERS |= {"万": 4, "亿": 8}
+_POWERS |= {"万亿": 12, "万": 4, "亿": 8}
 # Digits in a name, as in word2vec, are no number. 4.5 million is 450 萬.
 _DIGITS = r"(?<![A-Za-z\d_])−?\d+(?:,\d{3})*(?:\.\d+)?"
 _NUMBER = re.compile(rf"({_DIGITS})(?:[ -]?({'|'.join(filter(None, _POWERS))}))?")
