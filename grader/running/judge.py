@@ -20,7 +20,7 @@ from grader.running.jobs import judge_job
 def main() -> None:
     launcher.preload(sys.argv[1:])
     kernel.use_huge_pages()
-    launcher.serve(lambda request: partial(_judge, os.getpid()))
+    launcher.serve(partial(_judge, os.getpid()))
 
 
 def _judge(parent: int) -> None:

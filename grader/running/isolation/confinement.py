@@ -6,6 +6,7 @@ import os
 import resource
 import socket
 import tempfile
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,16 +36,23 @@ _ABSENT_CALLS = (
     *("io_uring_setup", "bpf", "perf_event_open", "userfaultfd", "syslog"),
 )
 
-# Its first call starts three programs to find the C library. Made here, it is made before any fork.
-with contextlib.suppress(Exception):  # `restrict` will meet the error again, and report it
-    get_abi_version()
+
+def prepare() -> None:
+    """Does before any fork what `restrict` would otherwise do in each."""
+    _call_filter()
+    get_abi_version()  # its first call starts three programs to find the C library
 
 
-def enter_namespaces() -> None:
-    """Becomes an ordinary user, with no network, whose next child sees no other process."""
-    user, group = os.geteuid(), os.getegid()
+def fork_apart() -> int:
+    """As `os.fork`. The child has no network, and can reach no other process."""
+    return kernel.fork_into_new_namespaces(
+        pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, "clone")
+    )
+
+
+def become_ordinary(user: int, group: int) -> None:
+    """For that child. `user` and `group` are what it is outside its namespaces."""
     go_first_if_memory_runs_out()
-    kernel.enter_new_namespaces()
     Path("/proc/self/setgroups").write_text("deny")
     Path("/proc/self/uid_map").write_text(f"{_USER_ID} {user} 1")
     Path("/proc/self/gid_map").write_text(f"{_USER_ID} {group} 1")
@@ -132,10 +140,15 @@ def settle(home: str) -> None:
 
 
 def filter_calls() -> None:
+    _call_filter().load()
+
+
+@cache
+def _call_filter() -> pyseccomp.SyscallFilter:
     calls = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
     not_local = pyseccomp.Arg(0, pyseccomp.NE, socket.AF_UNIX)
     calls.add_rule(pyseccomp.ERRNO(errno.EACCES), "socket", not_local)
     for name in _ABSENT_CALLS:
         if pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, name) != -1:
             calls.add_rule(pyseccomp.ERRNO(errno.ENOSYS), name)
-    calls.load()
+    return calls

@@ -21,9 +21,19 @@ _COLLAPSE, _HUGE_PAGE = 25, 2**21
 _OWN_MEMORY = re.compile(r"^(\w+)-(\w+) rw-p \w+ 00:00 0 *(?:\[heap\])?$", re.MULTILINE)
 
 
-def enter_new_namespaces() -> None:
-    """The new process ids apply to the next child, which becomes process 1."""
-    _call("unshare", _NEW_USERS | _NEW_MOUNTS | _NEW_IPC | _NEW_PROCESS_IDS | _NEW_NETWORK)
+def fork_into_new_namespaces(clone: int) -> int:
+    """As `os.fork`, for a process with one thread. The child is process 1 of the new process ids.
+
+    `clone` is the number of that system call. `unshare` would need a further process.
+    """
+    flags = _NEW_USERS | _NEW_MOUNTS | _NEW_IPC | _NEW_PROCESS_IDS | _NEW_NETWORK | signal.SIGCHLD
+    return _call("syscall", *map(ctypes.c_long, (clone, flags, 0, 0, 0, 0)), called="clone")
+
+
+def outer_process_ids() -> tuple[int, int]:
+    """Ours and our parent's, as the machine knows them, for as long as /proc is the machine's."""
+    facts = Path("/proc/self/stat").read_bytes()
+    return int(facts.split()[0]), int(facts.rpartition(b")")[2].split()[1])
 
 
 def mount(source: str, target: str, kind: str = "", flags: int = 0, options: str = "") -> None:
@@ -71,7 +81,8 @@ def _set(option: int, value: int) -> None:
     _call("prctl", option, *map(ctypes.c_ulong, (value, 0, 0, 0)))
 
 
-def _call(name: str, *arguments: object) -> None:
-    if getattr(_libc, name)(*arguments) < 0:
+def _call(name: str, *arguments: object, called: str = "") -> int:
+    if (result := getattr(_libc, name)(*arguments)) < 0:
         number = ctypes.get_errno()
-        raise OSError(number, f"{name} failed: {os.strerror(number)}")
+        raise OSError(number, f"{called or name} failed: {os.strerror(number)}")
+    return result

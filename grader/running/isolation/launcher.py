@@ -1,10 +1,9 @@
 """A process that has imported the libraries and made the shell, and forks a worker on request.
 
 It is told no solution, secret or probe, and never reads what a worker sends, so a worker inherits
-nothing of value. Each request starts three processes, and each dies with the one above it:
+nothing of value. Each request starts two processes:
 
-    keeper   makes the namespaces, and stays outside the new process ids
-    init     process 1 of the sandbox: when it ends, the kernel ends all the others
+    init     process 1 of the sandbox: it dies with the launcher, and all the others with it
     worker   runs the student's code
 """
 
@@ -12,15 +11,13 @@ import contextlib
 import gc
 import importlib
 import os
+import pickle
 import signal
 import socket
 import sys
 from collections.abc import Callable
 from functools import cache, partial
-from pathlib import Path
 from typing import NoReturn
-
-from grader.running.isolation.view import View
 
 READY = b"ready "
 _MOST_VIEW_BYTES = 65_536
@@ -34,33 +31,52 @@ def main() -> None:
 
 
 def serve_sandboxes() -> None:
+    """Each request is a pickled `View`."""
+
     @cache
-    def job_for(request: bytes) -> Job:
-        try:
-            from grader.running.isolation.confinement import Mounts
+    def init_for(request: bytes) -> Job:
+        from grader.running.isolation.confinement import Mounts
 
-            return partial(_keep, Mounts(View.model_validate_json(request)).enter, os.getpid())
-        except Exception as error:  # such as a missing libseccomp, of which the grader must hear
-            return partial(_report, error)
+        owner = os.geteuid(), os.getegid()
+        return partial(_init, os.getpid(), owner, Mounts(pickle.loads(request)).enter)
 
-    serve(job_for)
+    def start(request: bytes, channel: int) -> None:
+        from grader.running.isolation.confinement import fork_apart
+
+        _fork(init_for(request), channel, fork_apart)
+
+    _serve(start)
 
 
 def preload(libraries: list[str]) -> None:
-    for name in ("grader.running.isolation.confinement", *libraries):
-        with contextlib.suppress(Exception):  # whoever needs it will meet the error, and report it
+    gc.disable()  # importing leaves little to collect, and looking for it is slow
+    # Whoever needs what fails here will meet the error again, and report it.
+    with contextlib.suppress(Exception):
+        importlib.import_module("grader.running.isolation.confinement").prepare()
+    for name in libraries:
+        with contextlib.suppress(Exception):
             importlib.import_module(name)
     if shell := sys.modules.get("seqbook.running.shell"):
         shell.the_shell()
     gc.freeze()  # or each worker's first collection copies every page that it shares with us
+    gc.enable()
 
 
-def serve(job_for: Callable[[bytes], Job]) -> NoReturn:
+def serve(job: Job) -> NoReturn:
+    """Forks it for each request."""
+    _serve(lambda request, channel: _fork(job, channel))
+
+
+def _serve(start: Callable[[bytes, int], object]) -> NoReturn:
     """Standard input is a socket, on which each message carries a request and a channel."""
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # the kernel reaps the keepers
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # the kernel reaps our children
     control = socket.socket(fileno=0)
     while (request := socket.recv_fds(control, _MOST_VIEW_BYTES, 1))[1]:
-        _fork(job_for(request[0]), channel := request[1][0])
+        channel = request[1][0]
+        try:
+            start(request[0], channel)
+        except Exception as error:  # such as a missing libseccomp, of which the grader must hear
+            _report(error, channel)
         os.close(channel)
     os._exit(0)  # the grader has gone
 
@@ -78,9 +94,9 @@ def forked(server: Job) -> socket.socket:
     return control
 
 
-def _fork(job: Job, channel: int = 1) -> int:
+def _fork(job: Job, channel: int = 1, fork: Callable[[], int] = os.fork) -> int:
     """Runs `job` in a child, whose standard input and output are the channel."""
-    if child := os.fork():
+    if child := fork():
         return child
     try:
         if channel != 1:
@@ -94,27 +110,22 @@ def _fork(job: Job, channel: int = 1) -> int:
         os._exit(0)
 
 
-def _report(error: Exception) -> None:
-    os.write(1, f"{type(error).__name__}: {error}\n".encode())
+def _report(error: Exception, channel: int = 1) -> None:
+    with contextlib.suppress(OSError):  # whoever asked may have gone
+        os.write(channel, f"{type(error).__name__}: {error}\n".encode())
 
 
-def _keep(enter_view: Job, launcher: int) -> None:
+def _init(launcher: int, owner: tuple[int, int], enter_view: Job) -> None:
     from grader.running.isolation import confinement, kernel
 
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    confinement.enter_namespaces()
+    confinement.become_ordinary(*owner)
     kernel.die_with_parent()
-    if os.getppid() == launcher:
-        _wait_for(_fork(lambda: _init(enter_view)))
-
-
-def _init(enter_view: Job) -> None:
-    from grader.running.isolation import kernel
-
-    known_as = int(Path("/proc/self").readlink().name)  # /proc is still the machine's
+    known_as, parent = kernel.outer_process_ids()
+    if parent != launcher:
+        return
     os.setsid()  # out of the process group that we share with the other sandboxes
     enter_view()
-    kernel.die_with_parent()
     _wait_for(_fork(partial(_work, known_as)))
 
 

@@ -36,7 +36,7 @@ class OtherUser:
             raise SeqbookError("Only root can run students' code as another user.")
         kernel.adopt_orphans()  # so that a process which leaves its parent is still found
         launcher.preload(libraries)
-        self._control = launcher.forked(lambda: launcher.serve(lambda request: _work))
+        self._control = launcher.forked(lambda: launcher.serve(_work))
 
     def keep_out(self, private: list[Path]) -> None:
         """Closes those to the user, and all that lies in /tmp and its like, and makes sure."""

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import pickle
 import socket
 import subprocess
 import sys
@@ -63,7 +64,7 @@ class Sandbox(Launcher):
 
 
 def start_isolated(launcher: socket.socket, view: View) -> Child:
-    init, requests, replies = request_worker(launcher, view.model_dump_json().encode())
+    init, requests, replies = request_worker(launcher, pickle.dumps(view))
     return Child(init, requests, replies, lambda: _end(init))
 
 

@@ -4,11 +4,9 @@ import site
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-
-from pydantic import BaseModel
+from typing import NamedTuple
 
 import seqbook
-from seqbook.data.fetch import places_of, registry
 
 _SYSTEM = [
     *("/bin", "/lib", "/lib64", "/usr/bin", "/usr/lib", "/usr/lib64", "/usr/local/lib"),
@@ -20,7 +18,7 @@ _IN_PREFIX = ("bin", "lib", "lib64", "pyvenv.cfg")
 _INSTALLED_COURSE = "seqbook_content"
 
 
-class View(BaseModel):
+class View(NamedTuple):
     readable: list[Path]
     # Blanked out, where they lie inside something readable.
     hidden: list[Path]
@@ -50,5 +48,7 @@ def view_without(private: Iterable[Path]) -> View:
 
 
 def training_data() -> list[Path]:
+    from seqbook.data.fetch import places_of, registry  # slow, and a launcher needs only `View`
+
     files = [file for files in registry().values() for file in files if not file.held_out]
     return [place for file in files for place in places_of(file)]

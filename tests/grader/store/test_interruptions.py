@@ -106,7 +106,7 @@ def test_work_that_was_collected_but_not_run_is_neither_missing_nor_exported(
 def test_a_process_that_the_machine_ends_costs_no_points_and_nobody_elses_run(
     course, grade, victim, expected
 ):
-    above = ["worker", "init", "keeper", "launcher", "judge", "all"]
+    above = ["worker", "init", "launcher", "judge", "all"]
     sleep = ["sleep", f"1.{os.getpid()}"]
 
     def strike():
