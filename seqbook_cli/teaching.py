@@ -1,5 +1,7 @@
 """What the instructor's commands print. `grader.Course` does the work."""
 
+import atexit
+import gc
 import os
 import sys
 from collections import Counter
@@ -45,6 +47,9 @@ def init(path: Path, assignments: list[str] | None, variants: bool) -> None:
 
 
 def grade(path: Path, submissions: Path | None, columns: list[str], **options: Any) -> int:
+    # Looking for garbage among PyTorch's objects is slow, while it is imported and at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     named = {kind: header for text in columns for kind, header in read_named(text).items()}
     try:
         summary = Course(path).grade(submissions, columns=named, progress=_Printer(), **options)

@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
+from pathlib import Path
 
 from grader.cache import Cache
 from grader.intake.attachments import with_attachments
@@ -38,7 +39,7 @@ class Selection:
     ) -> None:
         self._recordings, self._download = recordings, download
         self._contents = Contents(recordings, cache)
-        self._leftovers = leftovers
+        self._leftovers, self._digests = leftovers, dict[Path, str]()
         self._projects = {each.name: Translations(each, download) for each in projects}
 
     def choose(
@@ -123,8 +124,9 @@ class Selection:
     def _candidate(self, upload: Upload, fallback: str | None) -> Candidate:
         if not upload.path:
             raise Unreadable(upload.problem)
-        digest = short_digest(readable_bytes(upload.path, upload.parts[-1]))
-        named = self._named_in(upload.label)
+        if upload.path not in self._digests:
+            self._digests[upload.path] = short_digest(readable_bytes(upload.path, upload.parts[-1]))
+        digest, named = self._digests[upload.path], self._named_in(upload.label)
         otherwise, told = "" if fallback else named, fallback or named
         return Candidate(str(upload.path), digest, upload.label, otherwise, told)
 

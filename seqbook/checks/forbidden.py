@@ -1,9 +1,10 @@
 """Notices when an answer calls a library function that its exercise asks it to rebuild."""
 
 import contextlib
+import re
 import sys
 from collections.abc import Callable, Iterator
-from fnmatch import fnmatchcase
+from fnmatch import translate
 from functools import cache
 from types import FrameType
 from typing import Any
@@ -24,7 +25,10 @@ def watching(
     `package.Class.method`, whichever submodule the function lives in. What the probes themselves
     call, even at the answer's request, is allowed.
     """
-    rules, previous = tuple(patterns), sys.getprofile()
+    if not patterns:
+        yield
+        return
+    first_match, previous = _matcher(tuple(patterns)), sys.getprofile()
     outermost = sys._getframe(2)  # that of the `with` statement
 
     def notice(frame: FrameType, event: str, function: Any) -> None:
@@ -35,22 +39,23 @@ def watching(
             name = function.__qualname__
         else:
             return
-        match = _first_match(rules, str(module), name)
+        if not (match := first_match(str(module), name)):
+            return
         caller: FrameType | None = frame
-        while match and not found and caller and caller is not outermost:
+        while not found and caller and caller is not outermost:
             if caller.f_globals is probes:
                 return
             if is_answers(caller):
                 found.append(match)
             caller = caller.f_back
 
-    with contextlib.ExitStack() as stack:
-        if "torch" in sys.modules and any(rule.startswith("torch.") for rule in rules):
-            stack.enter_context(_through_python()())
-        if rules:
-            stack.callback(sys.setprofile, previous)
+    is_of_torch = "torch" in sys.modules and any(each.startswith("torch.") for each in patterns)
+    with _through_python()() if is_of_torch else contextlib.nullcontext():
+        try:
             sys.setprofile(notice)
-        yield
+            yield
+        finally:
+            sys.setprofile(previous)
 
 
 @cache
@@ -66,7 +71,14 @@ def _through_python() -> Any:
 
 
 @cache
-def _first_match(patterns: tuple[str, ...], module: str, name: str) -> str:
-    package = module.partition(".")[0]
-    spellings = f"{package}.{name.rpartition('.')[2]}", f"{package}.{name}"
-    return next((s for s in spellings for p in patterns if fnmatchcase(s, p)), "")
+def _matcher(patterns: tuple[str, ...]) -> Callable[[str, str], str]:
+    """From a function's module and name to the spelling of it that is forbidden, if one is."""
+    is_forbidden = re.compile("|".join(map(translate, patterns))).match
+
+    @cache
+    def first_match(module: str, name: str) -> str:
+        package = module.partition(".")[0]
+        spellings = f"{package}.{name.rpartition('.')[2]}", f"{package}.{name}"
+        return next(filter(is_forbidden, spellings), "")
+
+    return first_match

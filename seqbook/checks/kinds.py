@@ -72,8 +72,8 @@ class Array:
     def compare(self, name: str, expected: Any, got: Any, rules: Rules) -> Message | None:
         expected, got = np.asarray(expected), np.asarray(got)
         rtol, atol = rules.rtol, rules.atol
-        wanted, held = (message(f"checks.{_ELEMENTS[a.dtype.kind]}") for a in (expected, got))
-        if wanted != held:
+        if _ELEMENTS[expected.dtype.kind] != _ELEMENTS[got.dtype.kind]:
+            wanted, held = (message(f"checks.{_ELEMENTS[a.dtype.kind]}") for a in (expected, got))
             dtype = str(got.dtype)
             return message(
                 "checks.wrong_elements", name=name, expected=wanted, got=held, dtype=dtype
@@ -127,8 +127,8 @@ class Tensor(Array):
         return torch.from_numpy(super().decode(parts))
 
     def _as_array(self, value: Any) -> np.ndarray:
-        value = value.detach().cpu().to_dense()
-        return (value.float() if str(value.dtype) == "torch.bfloat16" else value).numpy()
+        is_unknown_to_numpy = value.dtype is sys.modules["torch"].bfloat16
+        return (value.float() if is_unknown_to_numpy else value).to_dense().numpy(force=True)
 
 
 class KerasTensor(Array):
@@ -193,4 +193,7 @@ _PYTHONS_OWN = {type(None), bool, int, float, str, list, tuple, set, dict}
 def kind_of(value: object) -> Kind | None:
     if type(value) in _PYTHONS_OWN:
         return None
-    return next((kind for kind in KINDS if kind.holds(value)), None)
+    for kind in KINDS:
+        if kind.holds(value):
+            return kind
+    return None

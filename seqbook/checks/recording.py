@@ -8,7 +8,7 @@ import json
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ValidationError, model_validator
+from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from seqbook.checks.compare import Comparison
 from seqbook.content import CONTENT
@@ -45,8 +45,9 @@ class Raised(BaseModel):
 class Observation(BaseModel):
     """What one run of a probe saw."""
 
-    values: dict[str, Any] = {}
-    changed_inputs: list[str] = []
+    # Pydantic would make a deep copy of a plain default, which takes longer than many probes.
+    values: dict[str, Any] = Field(default_factory=dict)
+    changed_inputs: list[str] = Field(default_factory=list)
     raised: Raised | None = None
     forbidden_call: str = ""
     leftover: Leftover = ""
@@ -54,7 +55,7 @@ class Observation(BaseModel):
     # The notebook has no such variable or figure.
     is_absent: bool = False
     # Other figures that the learner drew, any of which may be the answer.
-    others: list[Any] = []
+    others: list[Any] = Field(default_factory=list)
 
 
 class Call(BaseModel):

@@ -35,7 +35,12 @@ def encode(value: Any) -> Any:
         return value
     if isinstance(value, np.datetime64 | np.timedelta64):  # in nanoseconds, it would be an integer
         value = value.astype(f"{value.dtype.char}8[us]")
-    match value := value.item() if isinstance(value, np.generic) else as_pythons_own(value):
+    value = value.item() if isinstance(value, np.generic) else as_pythons_own(value)
+    if kind := kind_of(value):
+        if isinstance(parts := kind.encode(value), dict):
+            return {name: encode(part) for name, part in parts.items()}
+        return encode(parts)
+    match value:
         case float(number) if not math.isfinite(number):
             return {"float": str(number)}
         case None | int() | float() | str() as plain:
@@ -54,14 +59,16 @@ def encode(value: Any) -> Any:
             return {"loaded": value.function, "arguments": value.arguments}
         case Opaque():
             return {"opaque": value.type_name}
-    parts = kind.encode(value) if (kind := kind_of(value)) else Opaque(type(value).__name__)
-    return {k: encode(v) for k, v in parts.items()} if isinstance(parts, dict) else encode(parts)
+    return encode(Opaque(type(value).__name__))
 
 
 def decode(data: Any) -> Any:
+    if type(data) in _AS_THEY_ARE or type(data) is float:
+        return data
+    for kind in KINDS if isinstance(data, dict) else ():
+        if kind.tag in data:
+            return kind.decode({name: decode(part) for name, part in data.items()})
     match data:
-        case str() | int() | float() | None:
-            return data
         case list():
             return [decode(item) for item in data]
         case {"float": text}:
@@ -77,8 +84,5 @@ def decode(data: Any) -> Any:
         case {"opaque": name}:
             return Opaque(str(name).removeprefix("an object of type "))  # as 0.3.0 recorded it
         case dict():
-            for kind in KINDS:
-                if kind.tag in data:
-                    return kind.decode({name: decode(part) for name, part in data.items()})
             raise ValueError("not an encoded value")
     return data

@@ -53,7 +53,7 @@ class Reply(Observation):
     refused: str = ""
     # What the further probes of the same request saw.
     further: tuple[Observation, ...] = ()
-    diagnosis: Diagnosis = Diagnosis()
+    diagnosis: Diagnosis | None = None
     # For a plain nbgrader assignment: what a cell ended with, and as Base64 the files it wrote.
     last_value: str = ""
     is_numpy: bool = False

@@ -152,6 +152,7 @@ def _literal(node: ast.expr) -> str:
     return ""
 
 
+@lru_cache(maxsize=256)  # most statements came with the notebook, and `_read` keeps their nodes
 def _is_idle(node: ast.stmt) -> bool:
     """Whether it computes nothing: it only holds text, shows it, or imports the means to."""
     if isinstance(node, ast.ImportFrom):

@@ -66,7 +66,7 @@ class Session:
             "seconds": seconds,
             "was_stopped": was_stopped,
         }
-        return self._ask_once(request, seconds + _IMPORT_SECONDS).diagnosis
+        return self._ask_once(request, seconds + _IMPORT_SECONDS).diagnosis or Diagnosis()
 
     def return_to(self, history: list[tuple[Request, float]]) -> None:
         done = len(self.history)

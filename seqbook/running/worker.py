@@ -17,6 +17,8 @@ from pathlib import Path
 from time import monotonic
 from typing import Any, BinaryIO, cast
 
+import numpy as np
+
 import seqbook.checks.notebook
 from seqbook.checks.diagnosis.diagnose import diagnose
 from seqbook.checks.figures import drawings
@@ -28,6 +30,8 @@ from seqbook.checks.observe import (
     reset_libraries,
 )
 from seqbook.checks.recording import Call
+from seqbook.checks.values import encode
+from seqbook.messages import catalogue
 from seqbook.running.paths import ToDataFiles
 from seqbook.running.plain.cells import BACKEND, run_cell, written_files
 from seqbook.running.shell import the_shell
@@ -35,6 +39,7 @@ from seqbook.running.shell import the_shell
 _MOST_CORES = 8
 # Most probes take less time than a request does, so one request runs as many as fit in this.
 _BATCH_SECONDS = 0.05
+_WARMING_RUNS = 10
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 _checked: list[str] = []
 
@@ -158,6 +163,19 @@ def _reply_to(request: dict[str, Any]) -> dict[str, Any]:
                 break
     first, *further = (each.model_dump() for each in seen)
     return {"seen": first | {"further": further}}
+
+
+def warm_up() -> None:
+    """Before any fork, on a made-up answer. Much is slow only the first few times."""
+    the_shell()
+    catalogue()
+    ones = sys.modules.get("torch", np).ones((2, 2))
+    given = {"inputs": {"x": encode(ones)}, "returns": ["y"], "forbids": ["torch.nothing"]}
+    call = Call.model_validate(given | {"answer": "f", "function": "", "may_change": [], "seed": 0})
+    learner = {"f": lambda x: (1 - x * x[0] / len(x) + x.T**2).sum(1)}
+    for _ in range(_WARMING_RUNS):
+        with keeping_generators():
+            json.dumps(observe(call, learner, {}).model_dump())
 
 
 def _forward(channel: BinaryIO, requests: queue.SimpleQueue[dict[str, Any]]) -> None:

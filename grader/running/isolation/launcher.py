@@ -56,8 +56,8 @@ def preload(libraries: list[str]) -> None:
     for name in libraries:
         with contextlib.suppress(Exception):
             importlib.import_module(name)
-    if shell := sys.modules.get("seqbook.running.shell"):
-        shell.the_shell()
+    if worker := sys.modules.get("seqbook.running.worker"):
+        worker.warm_up()
     gc.freeze()  # or each worker's first collection copies every page that it shares with us
     gc.enable()
 
