@@ -250,6 +250,14 @@ def test_without_isolation_grade_refuses_unless_told(course, grade, monkeypatch)
     assert grades(course)["a"]["auto_score"] == "7"
 
 
+def test_trying_isolation_out_imports_no_large_library():
+    code = "import sys\nfrom grader.running.isolation.launcher import preload\n"
+    code += "preload([])\nprint(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True, cwd=ROOT).split()
+    assert "grader.running.isolation.confinement" in modules
+    assert not {"numpy", "pydantic", "IPython"}.intersection(modules)
+
+
 def test_grade_isolates_by_default(course, grade):
     cheat = f"source = open({str(course / 'solutions/toy/assignment.py')!r}).read()\n"
     cheat += "exec(source[source.index('def totals') :].partition('### END')[0])\ntotals = totals"
