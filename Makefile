@@ -8,7 +8,7 @@ EXTRA := browser or install or kernel or cluster or slow
 # Nothing is compiled when it is installed, so Python must be free to keep its bytecode.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: all book pdf sample test lint test-all test-extra test-colab test-wine chapters exercises
+.PHONY: all book translations pdf sample test lint test-all test-extra test-colab test-wine chapters exercises
 
 all: book sample
 	@echo
@@ -24,6 +24,10 @@ $(INSTALLED): pyproject.toml constraints.txt
 
 book: $(INSTALLED)
 	$(BIN)/jupyter-book build . --all --quiet --warningiserror --keep-going
+
+# It renders the English too, unless that is up to date.
+translations: $(INSTALLED)
+	$(BIN)/python -m tools.translations.building
 
 pdf: book
 	sh tools/install_programs.sh --only-chromium
@@ -50,7 +54,7 @@ test: lint
 
 test-all: test test-extra
 
-test-extra: book
+test-extra: translations
 	sh tools/install_programs.sh
 	$(BIN)/pytest -n 2 --dist loadgroup -m '$(EXTRA)'
 

@@ -38,6 +38,6 @@ sphinx:
       use_download_button: false  # its notebook has no diagrams; see tools/site/downloads.py
     html_copy_source: false
     html_static_path: [book/_static]
-    html_css_files: [seqbook.css, quiz.css, print.css]
-    html_js_files: [seqbook.js, fitting.js, found.js, quiz.js]
+    html_css_files: [words.css, seqbook.css, quiz.css, print.css]
+    html_js_files: [words.js, seqbook.js, fitting.js, found.js, quiz.js, editions.js]
     myst_heading_anchors: 3

@@ -16,6 +16,12 @@ NO_NETWORK = [
 ]
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True}
 SIDEWAYS = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
+UNRENDERED = r"\$|\\[a-zA-Z(\[]|\*\*|```|:::|\]\(|\{[a-z:]+\}|</?(details|summary)"
+PROSE = """article => {
+    const copy = article.cloneNode(true);
+    copy.querySelectorAll("pre, code, .math, .cell_output").forEach((node) => node.remove());
+    return copy.textContent;
+}"""
 # WCAG's contrast between an element's text and the page, and whether the page is the darker.
 CONTRAST = """element => {
     const luminance = (colour) => colour.match(/[\\d.]+/g).slice(0, 3)
@@ -46,6 +52,11 @@ def phone(browser):
     yield page
     page.close()
     assert set(problems) <= set(downloads), problems
+
+
+def visit(page, name):
+    page.goto((SITE / name).as_uri())
+    page.evaluate("pageIsSet")
 
 
 def assert_legible(text, theme):

@@ -41,6 +41,11 @@ class Page:
         return self.short_title or heading.strip("# \n")
 
 
+def short_name(page: str) -> str:
+    """As its catalogue is named: an assignment's page without its file, `exercises/05_lstm`."""
+    return "/".join(page.split("/")[:2])
+
+
 def pages() -> list[Page]:
     contents = yaml.safe_load((ROOT / "_toc.yml").read_text("utf-8"))
     found = [Page(contents["root"], "")]

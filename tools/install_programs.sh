@@ -7,6 +7,8 @@ command -v chromium >/dev/null || missing="chromium"
 if [ "${1:-}" != --only-chromium ]; then
     command -v ip >/dev/null || missing="$missing iproute2"
     [ -x /usr/sbin/sshd ] || missing="$missing openssh-server"
+    # The Chinese pages use the system's fonts.
+    fc-list :lang=zh-tw 2>/dev/null | grep -q . || missing="$missing fonts-noto-cjk"
 fi
 if [ -z "$missing" ]; then
     exit 0

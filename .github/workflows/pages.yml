@@ -30,8 +30,10 @@ jobs:
       - id: pages
         uses: actions/configure-pages@v5
       # The chapters are committed with their outputs, so rendering needs no PyTorch and no data.
-      - run: python -m pip install -c constraints.txt jupyter-book resvg-py sphinx-mathjax-offline sphinx-revealjs
-      - run: jupyter-book build . --all --quiet --warningiserror --keep-going
+      - run: >-
+          python -m pip install -c constraints.txt
+          jupyter-book resvg-py sphinx-mathjax-offline sphinx-revealjs opencc polib pydantic
+      - run: python -m tools.translations.building
         env:
           SEQBOOK_SITE_URL: ${{ steps.pages.outputs.base_url }}
           SEQBOOK_REPOSITORY: ${{ github.repository }}
@@ -69,9 +71,11 @@ jobs:
           GH_TOKEN: ${{ github.token }}
         run: |
           tar -xf artifact.tar
+          mv zh-TW/colab colab/zh-TW
+          mv zh-CN/colab colab/zh-CN
           cd colab
           git init --quiet
-          git add book exercises
+          git add book exercises zh-TW zh-CN
           git -c user.name='github-actions[bot]' -c user.email='github-actions[bot]@users.noreply.github.com' \
             commit --quiet --message "Notebooks for Colab, made from $GITHUB_SHA"
           gh auth setup-git

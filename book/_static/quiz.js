@@ -1,19 +1,6 @@
 "use strict";
 // Lets a reader answer a chapter's quiz. grader/quizzes/chapter.py writes what this reads.
 
-const QUIZ_WORDS = {
-  check: "Check",
-  checkQuestion: (number) => `Check question ${number}`,
-  yourAnswer: "Your answer",
-  right: "Right.",
-  wrong: "Not right.",
-  unknown: "Check your working and try again, or open the answer below.",
-  nearly: "But it is close. Keep more digits while you work, and round only at the end.",
-  chooseOne: "Choose an option first.",
-  notANumber: "Type one number, such as 12, −0.25 or 3/4.",
-  score: (right, all, first) => `${right} of ${all} right, ${first} of them at the first try.`,
-};
-
 /** What a typed number can mean. "1,250" has two meanings, and "twelve" has none. */
 function readings(typed) {
   const text = typed
@@ -54,7 +41,7 @@ function explanation(source) {
   const copy = source.cloneNode(true);
   copy.querySelector("strong").remove();
   copy.normalize();
-  if (copy.firstChild instanceof Text) copy.firstChild.data = copy.firstChild.data.replace(/^:/, "");
+  if (copy.firstChild instanceof Text) copy.firstChild.data = copy.firstChild.data.replace(/^[:：]/, "");
   return [...copy.childNodes];
 }
 
@@ -73,7 +60,7 @@ function offerOptions(form, list, fold, stem) {
   const wrong = letters.filter((letter) => letter !== fold.dataset.answer);
   return () => {
     const { value } = form.elements.answer;
-    if (!value) return { words: QUIZ_WORDS.chooseOne };
+    if (!value) return { words: WORDS.quiz.choose_one };
     return { isRight: value === fold.dataset.answer, mistake: wrong.indexOf(value) };
   };
 }
@@ -83,14 +70,14 @@ function offerField(form, fold, stem) {
   // Not `inputmode="decimal"`, whose keyboard on an iPhone has no minus sign.
   const input = make("input", { type: "text", name: "answer", autocomplete: "off", spellcheck: false });
   input.setAttribute("aria-describedby", stem.id);
-  form.append(make("div", { className: "controls" }, make("label", {}, QUIZ_WORDS.yourAnswer, input)));
+  form.append(make("div", { className: "controls" }, make("label", {}, WORDS.quiz.your_answer, input)));
   const [answer, tolerance] = [Number(fold.dataset.answer), Number(fold.dataset.tolerance)];
   return () => {
     const numbers = readings(input.value);
-    if (!numbers.length) return { words: QUIZ_WORDS.notANumber };
+    if (!numbers.length) return { words: WORDS.quiz.not_a_number };
     const fits = (value, room = tolerance) => numbers.some((n) => Math.abs(n - value) <= room + 1e-9);
     const mistake = fold.dataset.mistakes.split(" ").findIndex((value) => fits(Number(value)));
-    const words = fits(answer, 3 * tolerance) ? QUIZ_WORDS.nearly : QUIZ_WORDS.unknown;
+    const words = fits(answer, 3 * tolerance) ? WORDS.quiz.nearly : WORDS.quiz.unknown;
     return { isRight: fits(answer), mistake, words };
   };
 }
@@ -102,7 +89,7 @@ function offerQuestion(fold, number, onAnswer) {
   stem.id = `quiz-question-${number}`;
   fold.before(form);
   const judge = list ? offerOptions(form, list, fold, stem) : offerField(form, fold, stem);
-  const button = make("button", { ariaLabel: QUIZ_WORDS.checkQuestion(number) }, QUIZ_WORDS.check);
+  const button = make("button", { ariaLabel: filled(WORDS.quiz.check_question, { number }) }, WORDS.quiz.check);
   const feedback = make("p", { className: "feedback", role: "status" });
   form.querySelector(".controls").append(button);
   form.append(feedback);
@@ -117,7 +104,8 @@ function offerQuestion(fold, number, onAnswer) {
     if (isRight === undefined) return say("", words);
     const source = isRight ? fold.querySelector("p") : fold.querySelectorAll("li > p")[mistake];
     const verdict = isRight ? "right" : "wrong";
-    say(verdict, make("strong", {}, QUIZ_WORDS[verdict]), " ", ...(source ? explanation(source) : [words]));
+    const space = form.matches(":lang(zh)") ? "" : " ";
+    say(verdict, make("strong", {}, WORDS.quiz[verdict]), space, ...(source ? explanation(source) : [words]));
     onAnswer(isRight);
   });
 }
@@ -131,7 +119,7 @@ addEventListener("DOMContentLoaded", () => {
     offerQuestion(fold, place + 1, (isRight) => {
       tries[place].push(isRight);
       const [right, first] = [tries.filter((t) => t.includes(true)), tries.filter((t) => t[0])];
-      score.textContent = QUIZ_WORDS.score(right.length, folds.length, first.length);
+      score.textContent = filled(WORDS.quiz.score, { right: right.length, all: folds.length, first: first.length });
     }),
   );
 });

@@ -10,12 +10,12 @@ const textOf = (section) => [section.title, ...section.blocks].join("\n");
 
 /** For each word of the query, its forms in the book; failing those, the words that start with it. */
 function formsOf(query) {
-  const vocabulary = [...new Set(wordsOf(SECTIONS.map(textOf).join("\n")))];
+  const vocabulary = [...new Set(wordsOf(SECTIONS.map(textOf).join("\n")))].filter((word) => !HAS_NO_SPACES.test(word));
   const stems = vocabulary.map(stemOf);
-  const words = wordsOf(query);
-  const telling = words.filter((word) => !stopwords.includes(word));
+  const words = wordsOf(query.normalize("NFKC")).flatMap((run) => (HAS_NO_SPACES.test(run) ? chineseWords(run) : [run]));
+  const telling = words.filter((word) => !stopwords.includes(word) && !CHINESE_STOP_WORDS.test(word));
   return (telling.length ? telling : words).map((word) => {
-    if (HAS_NO_SPACES.test(word)) return [word];
+    if (HAS_NO_SPACES.test(word)) return chineseForms(word);
     const stem = stemOf(word);
     const forms = vocabulary.filter((_, i) => stems[i] === stem);
     return forms.length ? forms : [word, ...vocabulary.filter((known) => known.startsWith(word))];
@@ -25,9 +25,10 @@ function formsOf(query) {
 /** The sections that have every word, best first, each with the block to quote. */
 function searchSections(words) {
   const patterns = words.map((forms) => new RegExp(wordPattern(forms), "i"));
-  const inOrder = words.map(wordPattern).join(`(?:[\\W_]+(?:${stopwords.join("|")})\\b)*[\\W_]*`);
+  const gap = "[^a-z0-9\u4e00-\u9fff]";
+  const inOrder = words.map(wordPattern).join(`(?:${gap}+(?:${stopwords.join("|")})\\b)*(?:${gap}|的)*`);
   const phrase = new RegExp(inOrder, "gi");
-  const whole = new RegExp(`^${inOrder}(?: \\(.*\\))?$`, "i");
+  const whole = new RegExp(`^${inOrder}(?: \\(.*\\)|（.*）)?$`, "i");
   const wordsIn = (text) => patterns.filter((pattern) => pattern.test(text)).length;
   const phrasesIn = (text) => text.match(phrase)?.length ?? 0;
   const worth = (text) => wordsIn(text) + Math.min(phrasesIn(text), 1);
@@ -46,9 +47,11 @@ function searchSections(words) {
 
 function excerpt(text, words) {
   const first = text.search(new RegExp(words.map(wordPattern).join("|"), "i"));
-  const start = first > 120 ? text.lastIndexOf(" ", first - 80) + 1 : 0;
-  const end = text.indexOf(" ", start + 220);
-  return `${start ? "… " : ""}${end < 0 ? text.slice(start) : `${text.slice(start, end)} …`}`;
+  const [lead, length] = HAS_NO_SPACES.test(text) ? [30, 90] : [80, 220];
+  const breaks = [...text.matchAll(/[ ，。；：？！]/g)].map(({ index }) => index + 1);
+  const start = first > 1.5 * lead ? (breaks.findLast((place) => place <= first - lead) ?? 0) : 0;
+  const end = breaks.find((place) => place > Math.max(start + length, first + lead) && place < text.length);
+  return `${start ? "… " : ""}${text.slice(start, end).trim()}${end ? " …" : ""}`;
 }
 
 function resultItem({ section, quoted }, words) {
@@ -67,10 +70,9 @@ Search.performSearch = (query) => {
   const words = formsOf(query);
   const results = words.length ? searchSections(words) : [];
   const summary = Object.assign(document.createElement("p"), { className: "search-summary" });
-  summary.textContent = results.length
-    ? `Found in ${results.length} section${results.length > 1 ? "s" : ""}.`
-    : "No section has all of these words. Try fewer words, or look in the glossary.";
-  if (results.length > MOST_RESULTS) summary.append(` The best ${MOST_RESULTS} follow.`);
+  const count = results.length;
+  const word = count > MOST_RESULTS ? "too_many" : (["none", "one"][count] ?? "several");
+  summary.textContent = filled(WORDS.search[word], { count, most: MOST_RESULTS });
   const list = Object.assign(document.createElement("ul"), { className: "search" });
   list.append(...results.slice(0, MOST_RESULTS).map((result) => resultItem(result, words)));
   document.getElementById("search-results").replaceChildren(summary, list);

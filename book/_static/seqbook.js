@@ -1,5 +1,8 @@
 "use strict";
 
+/** One of WORDS, which come from book/words.toml, with a value for each {name}. */
+const filled = (text, values) => text.replace(/\{(\w+)\}/g, (_, name) => values[name]);
+
 /** Shows an interactive figure under the paragraph that links to it. */
 function embedFigure(link) {
   const frame = document.createElement("iframe");
@@ -25,8 +28,9 @@ function markLanguages(row) {
 function enlarge(picture) {
   const dialog = document.createElement("dialog");
   dialog.className = "enlarged";
-  dialog.ariaLabel = "Enlarged picture";
-  dialog.innerHTML = '<button type="button">Close ✕</button><p></p><div tabindex="0"><img></div>';
+  dialog.ariaLabel = WORDS.pictures.enlarged;
+  dialog.innerHTML = '<button type="button"></button><p></p><div tabindex="0"><img></div>';
+  dialog.querySelector("button").textContent = `${WORDS.pictures.close} ✕`;
   const large = Object.assign(dialog.querySelector("img"), { src: picture.src, alt: picture.alt });
   // A plot is stored with more pixels than the width that it asks for.
   large.style.setProperty("--own-width", picture.style.width || `${picture.naturalWidth}px`);
@@ -34,7 +38,7 @@ function enlarge(picture) {
   dialog.addEventListener("close", () => dialog.remove());
   document.body.append(dialog);
   dialog.showModal();
-  if (large.width > innerWidth) dialog.querySelector("p").textContent = "Drag to see the rest →";
+  if (large.width > innerWidth) dialog.querySelector("p").textContent = `${WORDS.pictures.drag} →`;
 }
 
 function offerEnlarging(picture) {

@@ -7,7 +7,7 @@ from string import ascii_uppercase
 
 from grader.quizzes.questions import quiz_names, read_quiz
 from grader.quizzes.variants import Variant, book_variant, plain_number
-from seqbook.i18n import speaking
+from seqbook.i18n import current_language, speaking
 from seqbook.messages import message
 
 
@@ -46,11 +46,12 @@ def _question(number: int, variant: Variant) -> str:
             f'data-tolerance="{plain_number(variant.tolerance)}" data-mistakes="{mistakes}"'
         )
         others = "quiz.other_numbers"
+    colon = ": " if current_language() == "en" else "："
     blocks += [
         f"<details {key}><summary>{message('quiz.summary', number=number).render()}</summary>",
         message("quiz.answer", answer=labels[variant.right], why=variant.right.why).render(),
         message(others).render(),
-        "\n".join(f"- **{labels[option]}**: {option.why}" for option in variant.wrong),
+        "\n".join(f"- **{labels[option]}**{colon}{option.why}" for option in variant.wrong),
         "</details>",
     ]
     return "\n\n".join(blocks)

@@ -1,8 +1,9 @@
-"""The rendered book, opened from disk on a phone with no network. Run `make book` first."""
+"""The rendered book, opened from disk on a phone with no network. Run `make translations` first."""
 
 import re
 import zipfile
 from functools import cache
+from html import unescape
 from pathlib import Path
 from urllib.parse import unquote, urljoin, urlsplit
 from urllib.request import url2pathname
@@ -10,12 +11,11 @@ from urllib.request import url2pathname
 import nbformat
 import numpy as np
 import pytest
-from bs4 import BeautifulSoup
 from nbclient import NotebookClient
 from playwright.sync_api import expect
 from pypdfium2 import PdfDocument
 
-from tests.browsing import PHONE, SIDEWAYS, SITE, assert_legible, phone
+from tests.browsing import PHONE, PROSE, SIDEWAYS, SITE, UNRENDERED, assert_legible, phone, visit
 from tools import BOOK, ROOT
 from tools.contents import pages
 from tools.site import downloads
@@ -25,13 +25,7 @@ pytestmark = pytest.mark.browser
 SOURCES = [*ROOT.glob("book/*.md"), *ROOT.glob("book/*.ipynb"), *ROOT.glob("exercises/*/*.ipynb")]
 PAGES = sorted(path.relative_to(ROOT).with_suffix(".html").as_posix() for path in SOURCES)
 FIGURES = ["05_lstm", "07_generation", "10_attention", "12_bleu"]
-UNRENDERED = r"\$|\\[a-zA-Z(\[]|\*\*|```|:::|\]\(|\{[a-z:]+\}|</?(details|summary)"
 PLACEHOLDER = r"\b(TODO|TBD|FIXME|XXX|PLACEHOLDER)\b|[Ll]orem ipsum|not written yet|[Cc]oming soon"
-PROSE = """article => {
-    const copy = article.cloneNode(true);
-    copy.querySelectorAll("pre, code, .math, .cell_output").forEach((node) => node.remove());
-    return copy.textContent;
-}"""
 EVERY_SCROLLING_EQUATION_SAYS_SO = """() => [...document.querySelectorAll("div.math")].every(box =>
     box.scrollWidth > box.clientWidth + 2
         === getComputedStyle(box, "::after").content.includes("Scroll")
@@ -46,11 +40,6 @@ CUT_OFF = """() => [...document.querySelectorAll("article :is(pre, mjx-math, tab
 def page(browser):
     with phone(browser) as page:
         yield page
-
-
-def visit(page, name):
-    page.goto((SITE / name).as_uri())
-    page.evaluate("pageIsSet")
 
 
 def choose_theme(page, theme):
@@ -87,8 +76,13 @@ def test_a_page_renders_whole_at_phone_width_in_both_themes_and_in_print(page, n
 
 @cache
 def anchors_and_links(path):
-    soup = BeautifulSoup(path.read_text("utf-8"), "html.parser")
-    return {tag["id"] for tag in soup(id=True)}, {tag["href"] for tag in soup("a", href=True)}
+    """An HTML parser is too slow for three editions."""
+    html = path.read_text("utf-8")
+    patterns = (
+        r'<\w[^<>]*?\sid="([^"]+)"',
+        r'<(?:a|link|img|script)\s[^<>]*?\b(?:href|src)="([^"]*)"',
+    )
+    return [set(map(unescape, re.findall(pattern, html))) for pattern in patterns]
 
 
 def resolves(page_path, link):
@@ -101,8 +95,9 @@ def resolves(page_path, link):
     return not anchor or anchor in anchors_and_links(path)[0]
 
 
-def test_every_internal_link_and_anchor_resolves():
-    paths = [SITE / name for name in [*PAGES, "search.html"]]
+@pytest.mark.parametrize("edition", ["", "zh-TW", "zh-CN"])
+def test_every_internal_link_and_anchor_resolves(edition):
+    paths = [SITE / edition / name for name in [*PAGES, "search.html"]]
     links = [(path, link) for path in paths for link in anchors_and_links(path)[1]]
     assert len(links) > len(PAGES) ** 2
     assert [(path.name, link) for path, link in links if not resolves(path, link)] == []

@@ -73,6 +73,24 @@ def test_nothing_that_a_copy_adds_is_taken_for_work(page, site, tmp_path):
     assert not work.attempted and set(work.written.values()) == {""}
 
 
+@pytest.mark.parametrize(("language", "gate"), [("zh-TW", "遺忘閘"), ("zh-CN", "遗忘门")])
+def test_a_chinese_copy_sets_its_language_and_shares_the_wheel(language, gate, tmp_path):
+    page, publication = "exercises/05_lstm/05_lstm", downloads.Publication(SITE, "owner/course")
+    downloads.write_copies(tmp_path, [page], publication, language)
+    (path,) = tmp_path.rglob("*.*")
+    copy = nbformat.read(path, as_version=4)
+    nbformat.validate(copy)
+    assert gate in prose(copy) and f"]({SITE}{language}/book/05_lstm.html" in prose(copy)
+    assert f'\nos.environ["SEQBOOK_LANGUAGE"] = "{language}"\n' in copy.cells[0].source
+    assert copy.cells[0].source.endswith(f" -r {SITE}colab/requirements.txt")
+    on_branch = f"/{downloads.BRANCH}/{language}/exercises/05_lstm.ipynb"
+    assert publication.link_to_colab(page, language).endswith(on_branch)
+    workflow = (ROOT / ".github/workflows/pages.yml").read_text()
+    assert f"mv {language}/colab colab/{language}\n" in workflow
+    work = find_work(read_notebook(path), read_recording(ROOT / f"{page}.checks.json"))
+    assert not work.attempted and set(work.written.values()) == {""}
+
+
 def test_a_solved_copy_gets_full_marks(course, grade):
     blank = downloads.standing_alone("exercises/01_backprop/01_backprop", SITE)
     done = nbformat.reads(json.dumps(blank), as_version=4)

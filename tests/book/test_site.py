@@ -19,6 +19,7 @@ from tools.figures import diagrams
 from tools.interactive import FIGURES, render
 from tools.plan import hours_of
 from tools.site.equations import side_by_side
+from tools.translations.building import OPTIONS
 
 CHAPTERS = {int(source.stem[:2]): source.stem for source in chapter_sources()}
 
@@ -118,5 +119,8 @@ def test_the_workflow_renders_as_make_does_with_only_the_books_packages():
         "optional-dependencies"
     ]
     packages = [re.match(r"[\w-]+", requirement)[0] for requirement in extras["book"]]
+    packages += ["opencc", "polib", "pydantic"]  # test_rendering_editions.py has no others
     assert shlex.split(install)[4:] == ["-c", "constraints.txt", *packages]
-    assert f"$(BIN)/{build}\n" in (ROOT / "Makefile").read_text()
+    makefile = (ROOT / "Makefile").read_text()
+    assert f"$(BIN)/{build}\n" in makefile
+    assert f"$(BIN)/jupyter-book build . {' '.join(OPTIONS)}\n" in makefile

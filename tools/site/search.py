@@ -14,11 +14,12 @@ from docutils import nodes
 from sphinx.application import Sphinx
 
 from tools.contents import pages
+from tools.site.synonyms import character_variants, names_of_terms
 
 
 def add_scripts(app: Sphinx, pagename: str, *_: Any) -> None:
     if pagename == "search":
-        for name in ("sections.js", "search.js"):
+        for name in ("sections.js", "chinese_words.js", "search.js"):
             app.add_js_file(name, loading_method="defer")
 
 
@@ -28,7 +29,12 @@ def write_sections(app: Sphinx) -> None:
         for page in pages()
         for section in app.env.get_doctree(page.name).findall(nodes.section)
     ]
-    script = f"const SECTIONS = {json.dumps(sections, ensure_ascii=False)};\n"
+    text = json.dumps(sections, ensure_ascii=False)
+    script = (
+        f"const SECTIONS = {text};\n"
+        f"const VARIANTS = {json.dumps(character_variants(text), ensure_ascii=False)};\n"
+        f"const SYNONYMS = {json.dumps(names_of_terms(), ensure_ascii=False)};\n"
+    )
     Path(app.outdir, "_static/sections.js").write_text(script, "utf-8")
 
 
@@ -40,13 +46,15 @@ def _entry(section: nodes.section) -> dict[str, Any]:
         "id": section["ids"][0],
         "title": _text(section[0]),
         "blocks": [" ".join(_text(block).split()) for block in blocks],
-        # The book sets a term in bold where it defines it.
-        "terms": [
-            [" ".join(_text(term).split()), place]
-            for place, block in enumerate(blocks)
-            for term in block.findall(nodes.strong)
-        ],
+        "terms": [[term, place] for place, block in enumerate(blocks) for term in _terms(block)],
     }
+
+
+def _terms(block: nodes.Element) -> Iterator[str]:
+    """The book sets a term in bold where it defines it. In Chinese, its English follows."""
+    for bold in block.findall(nodes.strong):
+        yield (term := " ".join(_text(bold).split()))
+        yield from re.findall(f"{re.escape(term)}（([^，）]+)", _text(block))
 
 
 def _blocks(parent: nodes.Element) -> Iterator[nodes.Element]:

@@ -20,6 +20,8 @@ from seqbook.i18n.passages import has_words, one_line, passages_in
 from seqbook.messages import catalogue
 from tools import ROOT
 from tools.contents import pages
+from tools.words import CATALOGUE as SITE
+from tools.words import words_in
 
 # The English, and a word on where it is shown.
 Passages = Iterator[tuple[str, str]]
@@ -40,6 +42,7 @@ def passages_of(name: str) -> dict[str, str]:
 
 def _readers() -> dict[str, Callable[[], Passages]]:
     readers: dict[str, Callable[[], Passages]] = {MESSAGES: _messages, RUBRICS: _rubrics}
+    readers[SITE] = _site
     readers |= {p.name: partial(_page, p.name) for p in pages() if p.name.startswith("book/")}
     for name, assignment in assignments_in(ROOT / "solutions").items():
         readers[f"exercises/{name}"] = partial(_assignment, assignment)
@@ -49,6 +52,13 @@ def _readers() -> dict[str, Callable[[], Passages]]:
 def _messages() -> Passages:
     ids = sorted(catalogue(), key=lambda id_: id_.partition(".")[0])
     return ((catalogue()[id_], id_) for id_ in ids)
+
+
+def _site() -> Passages:
+    for page in pages():
+        yield from ((page.part, "caption"), (page.short_title, "short_title"))
+    for group, texts in words_in("en").items():
+        yield from ((text, f"{group}.{name}") for name, text in texts.items())
 
 
 def _page(name: str) -> Passages:

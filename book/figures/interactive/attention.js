@@ -23,19 +23,18 @@ function draw() {
   byId("position").max = date.source.length;
   const [step, position] = [numberIn("step"), numberIn("position")];
   const [t, s] = [step - 1, position - 1];
-  const place = (index) => `“${glyph(date.source[index])}” at ${index + 1}`;
+  const place = (index) => say("place", { token: glyph(date.source[index]), position: index + 1 });
   const most = Math.max(...date.weights[t]);
   showSetting("step", step);
-  showSetting("position", position ? place(s) : "its own choice");
+  showSetting("position", position ? place(s) : WORDS.own);
   drawHeatmap(date, step, position);
   byId("weight").textContent = percent(most);
   byId("favourite").textContent = place(date.weights[t].indexOf(most));
   byId("written").textContent = withChance(date.target[t], date.probabilities[t]);
-  if (!position) return byId("forced").replaceChildren("Pick a square, or move “Look at”, to make it look elsewhere.");
+  if (!position) return byId("forced").replaceChildren(WORDS.pick);
   const answer = withChance(date.forced_tokens[t][s], date.forced_probabilities[t][s]);
-  byId("forced").replaceChildren(
-    `With all its weight on ${place(s)}, it writes `, element("b", { class: "orange" }, answer), ".",
-  );
+  const written = element("b", { class: "orange" }, answer);
+  byId("forced").replaceChildren(...filled("forced", { place: place(s), written }));
 }
 
 byId("date").append(...RECORDED.dates.map(({ source }) => element("option", {}, source.slice(0, -1).join(""))));

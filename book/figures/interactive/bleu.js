@@ -85,12 +85,12 @@ function show(score, working, lengths = "", orders = []) {
 keepDrawn(() => {
   const references = byId("references").value.split("\n").filter((line) => line.trim());
   byId("tokeniser").textContent = tokeniserFor(references);
-  if (!references.length) return show("", "needs a reference. Type one above.");
+  if (!references.length) return show("", WORDS.no_reference);
   const { orders, c, r, penalty, mean, score } = sentenceBleu(byId("hypothesis").value, references, byId("smooth").checked);
   show(
     fixed(score, 1),
-    `= 100 × brevity penalty ${fixed(penalty, 3)} × geometric mean ${fixed(mean, 3)}`,
-    `Length: c = ${c} in the hypothesis, r = ${r} in the closest reference.`,
+    say("working", { penalty: fixed(penalty, 3), mean: fixed(mean, 3) }),
+    say("lengths", { c, r }),
     orders,
   );
 });

@@ -21,7 +21,7 @@ function drawPlot({ cells, hiddens }, step) {
   byId("plot").replaceChildren(
     ...[-2, -1, 0, 1, 2].flatMap((v) => [rule(x(0), y(v), x(20), y(v)), label(fixed(v, 0), 10, y(v) + 4)]),
     ...[0, 5, 10, 15, 20].map((t) => label(t, x(t), height - 19)),
-    label("step", x(10), height - 4),
+    label(WORDS.axis, x(10), height - 4),
     rule(x(step), y(-2), x(step), y(2)),
     ...CANDIDATES.map((g, t) => element("circle", { cx: x(t + 1), cy: y(g), r: 2.5 })),
     curve(cells, "green"),

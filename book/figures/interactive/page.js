@@ -6,6 +6,10 @@ const fixed = (value, digits = 2) => value.toFixed(digits).replace(/^-(?=[0.]+$)
 const percent = (share) => (share > 0 && share < 0.0005 ? "<0.1%" : `${fixed(100 * share, 1)}%`);
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 
+/** The parts of one of WORDS, with a value, which may be an element, for each {name}. */
+const filled = (word, values) => WORDS[word].split(/\{(\w+)\}/).map((part, i) => (i % 2 ? values[part] : part));
+const say = (word, values) => filled(word, values).join("");
+
 /** An element. Children that are strings go in as text, never as markup. */
 function element(tag, attributes = {}, ...children) {
   const drawn = ["circle", "line", "polyline", "text"].includes(tag);

@@ -31,11 +31,11 @@ keepDrawn(() => {
   const tail = (all) => sum(all.slice(words.length));
   const whole = (count) => Math.round(count).toLocaleString("en");
   showSetting("temperature", fixed(temperature));
-  showSetting("top", k === Infinity ? "off" : whole(k));
-  showSetting("mass", mass === 1 ? "off" : fixed(mass));
+  showSetting("top", k === Infinity ? WORDS.off : whole(k));
+  showSetting("mass", mass === 1 ? WORDS.off : fixed(mass));
   byId("bars").tBodies[0].replaceChildren(
     ...words.map((word, rank) => barRow(word, p[rank] ?? 0, own[rank])),
-    barRow(`${whole(logits.length - words.length)} others`, tail(p), tail(own)),
+    barRow(say("others", { count: whole(logits.length - words.length) }), tail(p), tail(own)),
   );
   byId("kept").textContent = whole(p.length);
   byId("perplexity").textContent = fixed(Math.exp(-sum(p.map((q) => q && q * Math.log(q)))), 1);
