@@ -5,14 +5,14 @@ import shlex
 import shutil
 import subprocess
 import sys
-from importlib.metadata import PackageNotFoundError, packages_distributions, requires
+import venv
+from importlib.metadata import distribution
 from pathlib import Path
 
 import polib
 import pytest
 import yaml
 from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
 from playwright.sync_api import expect
 
 from seqbook.i18n import speaking
@@ -25,8 +25,8 @@ from tools.translations.building import OPTIONS
 pytestmark = pytest.mark.browser
 
 OURS = ["seqbook", "grader", "tools", "translations", "book"]
-BOOK = [Path(sys.executable).with_name("jupyter-book"), "build", ".", *OPTIONS]
-TRANSLATIONS = [sys.executable, "-m", "tools.translations.building"]
+BOOK = [".venv/bin/jupyter-book", "build", ".", *OPTIONS]
+TRANSLATIONS = [".venv/bin/python", "-m", "tools.translations.building"]
 CONTENTS = (
     "{format: jb-book, root: book/index, parts: [{caption: A, chapters: [file: book/primer]}]}"
 )
@@ -39,26 +39,31 @@ CHINESE = {
 }
 
 
-def modules_that_the_workflow_lacks():
+def packages_of_the_workflow():
     workflow = yaml.safe_load((ROOT / ".github/workflows/pages.yml").read_text())
     install = next(step["run"] for step in workflow["jobs"]["build"]["steps"] if "run" in step)
-    wanted, have = [Requirement(name) for name in shlex.split(install)[6:]], set()
+    wanted, found = [Requirement(name) for name in shlex.split(install)[6:]], {}
     while wanted:
-        package = wanted.pop()
-        if (name := canonicalize_name(package.name)) not in have or package.extras:
-            have.add(name)
-            try:
-                needs = [Requirement(line) for line in requires(name) or []]
-            except PackageNotFoundError:
-                continue
-            extras = [{"extra": extra} for extra in ("", *package.extras)]
+        requirement = wanted.pop()
+        if (key := (requirement.name, *requirement.extras)) not in found:
+            found[key] = distribution(requirement.name)
+            extras = [{"extra": extra} for extra in ("", *requirement.extras)]
+            needs = map(Requirement, found[key].requires or [])
             wanted += [n for n in needs if not n.marker or any(map(n.marker.evaluate, extras))]
-    return [
-        module
-        for module, providers in packages_distributions().items()
-        if module not in (*OURS, *sys.stdlib_module_names)
-        and not have & set(map(canonicalize_name, providers))
-    ]
+    return found.values()
+
+
+def make_environment(folder):
+    """With links to those packages, and with nothing else that is installed here."""
+    venv.create(folder, symlinks=True)
+    (installed,) = folder.glob("lib/*/site-packages")
+    tops = {p.locate_file(file.parts[0]) for p in packages_of_the_workflow() for file in p.files}
+    for top in (top for top in tops if top.name != ".."):
+        (installed / top.name).symlink_to(top)
+    assert (installed / "sphinx").is_dir() and not (installed / "torch").exists()
+    script = Path(sys.executable).with_name("jupyter-book").read_text().partition("\n")[2]
+    (folder / "bin/jupyter-book").write_text(f"#!{folder}/bin/python\n{script}")
+    (folder / "bin/jupyter-book").chmod(0o755)
 
 
 @pytest.fixture
@@ -77,15 +82,12 @@ def checkout(tmp_path):
         polib.POEntry(msgid=e, msgstr=c, comment=digest_comment(e)) for e, c in CHINESE.items()
     ]
     catalogue.save(tmp_path / "translations/zh-TW/book/index.po")
-    lacking = modules_that_the_workflow_lacks()
-    assert {"torch", "nbgrader", "matplotlib"} <= set(lacking)
-    blocking = f"import sys\nfor name in {lacking}:\n    sys.modules.setdefault(name, None)\n"
-    (tmp_path / "sitecustomize.py").write_text(blocking)
+    make_environment(tmp_path / ".venv")
     return tmp_path
 
 
 def make(command, checkout):
-    environment = os.environ | {"PYTHONPATH": str(checkout)}
+    environment = os.environ | {"PYTHONPATH": ""}
     done = subprocess.run(command, cwd=checkout, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stdout
