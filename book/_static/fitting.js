@@ -17,7 +17,8 @@ function shrinkInlineMathematics() {
   const spans = [...document.querySelectorAll("article p span.math")];
   const shares = spans.map((span) => {
     const { width } = (span.querySelector("mjx-math") ?? span).getBoundingClientRect();
-    return (0.96 * span.closest("p").clientWidth) / width;
+    const punctuation = span.parentElement.matches(".zh-held") ? span.parentElement.offsetWidth - width : 0;
+    return (0.96 * span.closest("p").clientWidth - punctuation) / width;
   });
   spans.forEach((span, i) => {
     if (shares[i] > 0 && shares[i] < 0.96) span.style.fontSize = `${shares[i]}em`;

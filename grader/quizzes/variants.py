@@ -8,6 +8,7 @@ from random import Random
 
 from grader.quizzes.formulas import Values
 from grader.quizzes.questions import Question, read_quiz
+from seqbook.i18n import current_language
 from seqbook.i18n.pages import translated_passage
 from seqbook.i18n.passages import has_words, one_line
 from seqbook.messages import message
@@ -146,7 +147,8 @@ def _shown(value: object, is_prose: bool) -> str:
     if isinstance(value, list):
         *first, last = (_shown(each, is_prose) for each in value)
         if is_prose:
-            return message("quiz.list", first=", ".join(first), last=last).render()
+            comma = ", " if current_language() == "en" else "、"
+            return message("quiz.list", first=comma.join(first), last=last).render()
         return ", ".join([*first, last])
     text = plain_number(float(f"{value:.4g}")) if isinstance(value, float) else str(value)
     return text.replace("-", "−") if is_prose else text

@@ -34,6 +34,14 @@ OWN_WORDS = """() => {
         ...[...node.childNodes].filter((child) => child instanceof Text).map(({ data }) => data),
     ]).map((text) => text?.trim()).filter(Boolean);
 }"""
+STRANDED_PUNCTUATION = """() => [...document.querySelectorAll("p :is(code, .math)")]
+.filter((box) => {
+    const text = box.nextSibling, mark = new Range();
+    if (!/^[，。、；：）]/.test(text?.data)) return false;
+    mark.setStart(text, 0);
+    mark.setEnd(text, 1);
+    return mark.getBoundingClientRect().right < box.getBoundingClientRect().right - 1;
+}).map((box) => box.textContent)"""
 
 
 @pytest.fixture
@@ -152,7 +160,7 @@ def test_the_sites_own_words_are_chinese_and_in_the_editions_script(page, langua
     english = {text for text in texts if re.search("[a-z]{2}", text) and not HAN.search(text)}
     assert len(texts) > 80 and english <= {"seqbook", "3. word2vec", "13. Transformer"}
     convert = OpenCC(to_script).convert
-    assert [text for text in texts if convert(text) != text] == []
+    assert [character for character in "".join(texts) if convert(character) != character] == []
     for name in FIGURES:
         page.goto((SITE / language / f"book/interactive/{name}.html").as_uri())
         text = page.locator("main").inner_text()
@@ -172,6 +180,7 @@ def test_a_page_renders_whole_at_phone_width(page, name):
     prose = page.locator("article").evaluate(PROSE)
     assert re.search(f".{{0,40}}({UNRENDERED}|§)", prose) is None
     assert page.evaluate(SIDEWAYS) == 0
+    assert page.evaluate(STRANDED_PUNCTUATION) == []
     expect(page.locator(".bd-header-article button:visible").last).to_be_in_viewport(ratio=1)
 
 

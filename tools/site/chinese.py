@@ -18,6 +18,7 @@ from tools.words import TAGS, words_in
 HEADING_MARK = "§ "
 _HAN = re.compile("[\u4e00-\u9fff]")
 _PUNCTUATION = tuple("，。；：？！、）」")
+_OPENING, _CLOSING = re.compile("[（「“]$"), re.compile("^[，。；：？！、）」”]{1,2}")
 _ENGLISH = "language-en"  # docutils makes this class into `lang="en"`
 _SHORT_CELL = 6
 
@@ -37,8 +38,9 @@ class TranslateHeadings(SphinxTransform):
 
 def prepare_page(app: Sphinx, doctree: nodes.document, docname: str) -> None:
     language = language_named(app.config.language)
-    _close_up_spaces(doctree)
     _mark_english(doctree, language)
+    for paragraph in doctree.findall(nodes.paragraph):
+        _hold_punctuation(paragraph)
     for emphasis in doctree.findall(nodes.emphasis):
         if _HAN.search(emphasis.astext()):
             emphasis["classes"].append(_use_of(emphasis))
@@ -49,7 +51,7 @@ def prepare_page(app: Sphinx, doctree: nodes.document, docname: str) -> None:
     title.parent.insert(1, nodes.raw("", _model_written(docname, language), format="html"))
 
 
-def _close_up_spaces(doctree: nodes.document) -> None:
+def close_up_spaces(app: Sphinx, doctree: nodes.document) -> None:
     """Markdown needs a space after `**bold。**`, and a quiz joins its sentences with one."""
     for paragraph in doctree.findall(nodes.paragraph):
         before = ""
@@ -78,6 +80,27 @@ def _mark_english(doctree: nodes.document, language: Language) -> None:
         _replace(node, parts)
 
 
+def _hold_punctuation(parent: nodes.Element) -> None:
+    """A browser breaks a line beside the box of code or mathematics, even before a full stop."""
+    children: list[nodes.Node] = [nodes.Text(""), *parent.children, nodes.Text("")]
+    for place, child in enumerate(children):
+        if isinstance(child, nodes.literal | nodes.math):
+            children[place - 1], opening = _without(_OPENING, children[place - 1])
+            children[place + 1], closing = _without(_CLOSING, children[place + 1])
+            if opening or closing:
+                held = nodes.Text(opening), child, nodes.Text(closing)
+                children[place] = nodes.inline("", "", *held, classes=["zh-held"])
+        elif isinstance(child, nodes.emphasis | nodes.strong):
+            _hold_punctuation(child)
+    parent[:] = [child for child in children if child != ""]
+
+
+def _without(marks: re.Pattern[str], node: nodes.Node) -> tuple[nodes.Node, str]:
+    if isinstance(node, nodes.Text) and (found := marks.search(node)):
+        return nodes.Text(marks.sub("", node, count=1)), found[0]
+    return node, ""
+
+
 def _replace(text: nodes.Text, parts: Sequence[nodes.Node]) -> None:
     """Docutils' own `replace` would take the first text that is equal to this one."""
     place = next(i for i, child in enumerate(text.parent.children) if child is text)
@@ -102,6 +125,7 @@ def _model_written(docname: str, language: Language) -> str:
 
 def setup(app: Sphinx) -> dict[str, bool]:
     app.add_transform(TranslateHeadings)
+    app.connect("doctree-read", close_up_spaces)
     # Before the links under the title are added, so that they stand above the notice.
     app.connect("doctree-resolved", prepare_page, priority=400)
     app.add_css_file("chinese.css", priority=900)
