@@ -87,7 +87,15 @@ def test_a_chinese_copy_sets_its_language_and_shares_the_wheel(language, gate, t
     assert publication.link_to_colab(page, language).endswith(on_branch)
     workflow = (ROOT / ".github/workflows/pages.yml").read_text()
     assert f"mv {language}/colab colab/{language}\n" in workflow
-    work = find_work(read_notebook(path), read_recording(ROOT / f"{page}.checks.json"))
+
+
+def test_the_cell_that_sets_the_language_is_not_taken_for_work(tmp_path):
+    page = "exercises/05_lstm/05_lstm"
+    copy = downloads.standing_alone(page, SITE)
+    copy["cells"][0] = downloads.standing_alone(page, SITE, "zh-TW")["cells"][0]
+    hand_in(tmp_path, {"copy.ipynb": copy})
+    recording = read_recording(ROOT / f"{page}.checks.json")
+    work = find_work(read_notebook(tmp_path / "copy.ipynb"), recording)
     assert not work.attempted and set(work.written.values()) == {""}
 
 
