@@ -11,7 +11,7 @@ from seqbook.i18n.simplified import simplify
 from seqbook.messages import catalogue, message
 
 PAGE = """\
-## A `title`
+## The `title`
 
 > A quoted
 > paragraph with `"  7"`.
@@ -59,7 +59,7 @@ def write(tmp_path, monkeypatch):
 
 def test_a_page_falls_into_passages_without_its_code_and_equations():
     assert passages_in(PAGE) == [
-        *("A `title`", 'A quoted paragraph with `"  7"`.', "An item that leads to", "and goes on."),
+        *("The `title`", 'A quoted paragraph with `"  7"`.', "An item that leads to", "and goes on."),
         *("Left", "`a \\| b` here", "An answer", "![Its alt text](a.svg)"),
     ]
 
