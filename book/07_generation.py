@@ -538,7 +538,7 @@ class WeightDropLSTM(nn.Module):
 # A word's logit is now the dot product of the state with that word's own embedding, which requires $H = E$. This is the `tied=True` that we
 # have used since chapter 5.
 #
-# ![One table of word vectors is used twice. On the way in, the row of the word bank is taken out. On the way out, every row is scored against the LSTM's state.](figures/07_generation_tying.svg)
+# ![One table of word vectors is used twice. On the way in, the row of the word "bank" is taken out. On the way out, every row is scored against the LSTM's state.](figures/07_generation_tying.svg)
 #
 # *Reading a word uses one row of the table. Predicting a word uses all of them.*
 #
@@ -672,7 +672,7 @@ plots.show("Validation perplexity of seven models, at their best and last epochs
 # - **A second layer** didn't help. Without dropout it is 2 points worse at the best epoch and 1 better at the last.
 #   With all these regularisers, the one-layer model is better by about 3.
 #
-# These results may not hold in another setting. The text is small, we didn't tune the rates for each model, and the regularised ones
+# These results may not hold in another setting. The text is small, we didn't tune the dropout rates for each model, and the regularised ones
 # were still improving when we stopped. The trainer's weight decay also acts in every row. The papers found their gains
 # with larger models, trained for longer on at least nine times the text. An ablation
 # also depends on its order: a regulariser that is added last has the least overfitting left to remove.

@@ -540,7 +540,7 @@ plots.show("Training and validation loss by epoch, with and without regularisati
 
 # %% [markdown]
 # *One pair of lines for each seed. On the right the training loss falls towards 0, while the validation
-# loss starts to rise after three or four epochs. In the middle, one seed gets worse for an epoch and recovers.*
+# loss starts to rise after three or four epochs.*
 #
 # The right plot shows overfitting. The tutorial draws only the training loss, and by that measure those
 # runs look the best. With regularisation the validation loss falls further, and then stays level. A wide
@@ -709,8 +709,9 @@ plots.show("Validation BLEU and loss of the base and of ten changes, a dot a see
 # point may be chance.*
 #
 # - **The learning rate** has the largest effect of these changes. At 0.001, Adam's default, such a short run learns very little. At
-#   0.05 it beats the base by about 3 points: a shorter run can need a higher rate.
-# - **Small initial embeddings** give about 15 points, for one line of code.
+#   0.05 it beats the base by about 2 points: a shorter run can need a higher rate.
+# - **Small initial embeddings** give about 15 points, for one line of code. The two seeds with large ones
+#   are 5 points apart, so a poor recipe can be an unreliable one too.
 # - **Attention** gives about 13, even on these short sentences. **A bidirectional encoder and residual
 #   connections** together give about 6.
 # - **GRU or LSTM** makes no difference that we can see.
@@ -777,7 +778,7 @@ plots.show("Validation loss of the recorded runs, for three filters on their nam
 # *One line for each seed. With a learning rate of 0.001, or without attention, the loss is higher than that of the base, both in the first epoch and in the last.
 # The GRU's lines lie among those of the base.*
 #
-# The curves show things that the table hides. One seed of the base got much worse in epoch 4, and then recovered. The learning
+# The curves show things that the table hides. The learning
 # rate of 0.05 has the lowest loss after one epoch, but ends with the same loss as the base. Every curve becomes flat, even the worst, partly because the
 # schedule lowers the learning rate to 0. So a flat curve doesn't prove that a model has learned all it can.
 #
@@ -850,15 +851,16 @@ else:
 # splitting. Otherwise the two spellings of a sentence would count as different sentences, and could leak.
 # With characters as tokens, a few thousand of them cover nearly any text.
 #
-# This translator has a second encoder layer, and two new ideas.
+# This translator is twice as wide, and has a second encoder layer and two new ideas.
 #
 # - **Character bigrams.** Most Chinese words have two characters: 东 is east and 西 is west, but 东西 is a
 #   thing. So each common pair of neighbouring characters gets a vector too, which is added to the embedding
 #   of its second character.
-# - **An ensemble.** We train $M$ small models from different seeds. At each step we choose from the mean of
+# - **An ensemble.** We train $M$ models separately. At each step we choose from the mean of
 #   their probabilities, $p = \frac{1}{M} \sum_m p^{(m)}$. The models tend to agree where they are right, and
 #   to differ where they are wrong. Suppose that two models give "tea" 0.4 each, but one gives "milk" 0.5 and
-#   the other gives "rice" 0.5. Then "tea" has the highest mean.
+#   the other gives "rice" 0.5. Then "tea" has the highest mean. Models of different kinds differ
+#   most, so we use two: our LSTM, and the Transformer of [chapter 13](13_transformer.ipynb).
 #
 # **Recorded run.** It is too slow to train here, so we read the record of `seqbook experiment chinese`.
 # That run also used Muon and a sampled softmax. Beam search is a better way to decode, which the next
@@ -870,11 +872,12 @@ from seqbook.data.parallel import simplified
 print(tokenise(simplified("我喜歡學習語言。")), "= I like learning languages.\n")
 chinese = load_result("chinese")
 used, metrics = chinese["settings"], chinese["metrics"]
-print(f"{used['pairs']['training']:,} training pairs, {used['recipe']['epochs']} epochs")
-print(f"{used['members']} models of {used['parameters']:,} parameters\n")
-print(f"Test BLEU of one model, beam search    {metrics['one_member_bleu']:6.1f}")
-print(f"          of the ensemble, beam search {metrics['bleu']:6.1f}")
-print(f"          of the ensemble, greedy      {metrics['greedy_bleu']:6.1f}")
+print(f"{used['pairs']['training']:,} training pairs\n")
+print(f"{'':14}{'parameters':>12}{'epochs':>8}{'test BLEU, beam search':>24}")
+for label, name in {"LSTM": "recurrent", "Transformer": "transformer"}.items():
+    size, epochs, bleu = (metrics[f"{name}_{k}"] for k in ("parameters", "epochs", "bleu"))
+    print(f"{label:14}{size:12,}{epochs:8.0f}{bleu:24.1f}")
+print(f"{'the ensemble':34}{metrics['bleu']:24.1f}")
 
 # %% [markdown]
 # With the same search, six models score about two points more than one. Here are the first sentences of the

@@ -632,10 +632,10 @@ for name, study in languages.items():
 print(run["signature"])
 
 # %% [markdown]
-# French and German reach about 30 and 33, and Chinese and Japanese about half of that. chrF separates the two pairs in the same way.
+# French and German reach about 31 and 34, and Chinese and Japanese about half of that. chrF separates the two pairs in the same way.
 #
-# Look at Japanese, though. Its two seeds are 5 points apart, and their intervals don't overlap. The bootstrap resamples the *sentences*, and doesn't measure the randomness of *training*.
-# With only one seed, we could have placed Japanese either below Chinese or above it.
+# Each language's two seeds are less than a point apart, but the intervals could not have told us that. The bootstrap resamples the *sentences*, and doesn't measure the randomness of *training*.
+# That can be larger: in chapter 11's ablation, the two seeds with large initial embeddings were 5 points apart.
 #
 # What causes the gap? We look at two possible causes.
 #
@@ -711,16 +711,16 @@ for ax, name in zip(axes, ("Chinese", "Japanese"), strict=True):
 plots.show("The attention weights of one Chinese and one Japanese test sentence.")
 
 # %% [markdown]
-# *We picked the longest test sentence that each model got exactly right. The Chinese reads "station, in front, there is, a, post office". The Japanese reads "this morning, what time, at, got up", and has no word for "you".*
+# *We picked the longest test sentence that each model got exactly right. The Chinese reads "station, in front, there is, a, post office". The Japanese reads "his, house, just, post office's, right opposite, at, is".*
 #
-# The Japanese model had to work out who got up. Chinese and Japanese both leave out things that English must state, such as "a" or "the", singular or plural, and often the subject. A wrong guess loses n-grams even when the translation is reasonable.
+# The Japanese model had to move the verb from the end, and to add "the". Chinese and Japanese both leave out things that English must state, such as "a" or "the", singular or plural, and often the subject. A wrong guess loses n-grams even when the translation is reasonable.
 #
 # ### What this does and doesn't show
 #
 # With this model and this little data, the two languages whose order is closest to English scored about twice as high. That fits the idea that reordering takes data to learn, but it doesn't prove it:
 #
 # - **Language and corpus change together.** German may lead French only because captions keep to a few patterns, such as "a man in a blue shirt is". Nothing here can separate the two causes.
-# - **Order can't be the only cause.** Japanese is much further from the diagonal than Chinese, yet their mean scores are about equal.
+# - **Order can't be the only cause.** Japanese is much further from the diagonal than Chinese, yet it scores no less.
 # - **The test sets differ.** BLEU on different sentences doesn't rank languages. A fair test needs the same English sentences translated into all four.
 # - **The recipe was tuned on French**, and only Chinese and Japanese were read as characters. Blurred attention may also be a result of a weak model, as much as a cause.
 #

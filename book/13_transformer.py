@@ -1415,7 +1415,7 @@ from seqbook.results import load_result
 
 record = load_result("multi30k")
 metrics, details = record["metrics"], record["details"]
-first, second = (record["settings"][n]["design"] for n in ("transformer", "recurrent"))
+first, second = (record["settings"][n] for n in ("transformer", "recurrent"))
 print(f"{'':24}{'Transformer':>12}{'RNN':>12}")
 print(f"{'width':24}{first['width']:12}{second['hidden_size']:12}")
 for key in ("encoder_layers", "decoder_layers", "dropout"):
@@ -1428,9 +1428,11 @@ for label, key, form in (
     ("test BLEU, greedy", "greedy_bleu", ".1f"),
     ("test BLEU, beam", "bleu", ".1f"),
 ):
-    print(f"{label:24}{metrics[key]:12{form}}{metrics['baseline_' + key]:12{form}}")
+    both = (metrics[f"{name}_{key}"] for name in ("transformer", "recurrent"))
+    print(f"{label:24}" + "".join(f"{value:12{form}}" for value in both))
 low, high = metrics["gain_low"], metrics["gain_high"]
 print(f"\nTransformer minus RNN, 95% paired interval: {low:+.1f} to {high:+.1f}")
+print(f"Both as an ensemble: test BLEU {metrics['bleu']:.1f}, with a beam")
 print(record["settings"]["signature"])
 
 # %% tags=["hide-input"]
@@ -1476,7 +1478,7 @@ for sample in details["samples"][:4]:
 # - **Neither model was tuned for this task.** Both use training settings that come from chapter 11's
 #   LSTM translators, and those may suit the RNN better.
 # - **It is one seed and one design of each kind.** The interval covers the
-#   choice of test sentences. It doesn't cover the randomness of training, which in chapter 12 moved
+#   choice of test sentences. It doesn't cover the randomness of training, which in chapter 11 moved
 #   one score by 5 points.
 # - **The curves don't show what a shorter run would reach.** Their early points were measured while
 #   the learning rate was still high. A short run lowers its rate sooner, and can score more.

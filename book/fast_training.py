@@ -378,7 +378,7 @@ for name, by_length in (("at random", False), ("by length", True)):
     print(f"{name}: {padding:4.0%} padding, {seconds:.1f} s, held-out loss {loss:.2f}")
 
 # %% [markdown]
-# Bucketing removes nearly all the padding, and here it takes under half of the time. The loss is no worse in this run, but both models have only begun to learn: guessing among 26 letters gives $\log 26 = 3.26$.
+# Bucketing removes nearly all the padding, and here it takes about half of the time. The loss is no worse in this run, but both models have only begun to learn: guessing among 26 letters gives $\log 26 = 3.26$.
 # Bucketing can make the loss worse when the length tells us much about an example, because
 # each batch then holds only one kind.
 #
