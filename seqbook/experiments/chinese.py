@@ -16,8 +16,8 @@ from seqbook.translation.text import normalise
 from seqbook.translation.translator import Translator
 
 PLAN = Plan(
-    TransformerDesign(width=192, inner=384, decoder_layers=2, dropout=0.15),
-    replace(FRENCH_DESIGN, embedding_size=256, hidden_size=256, encoder_layers=2, dropout=0.25),
+    TransformerDesign(width=192, inner=384, decoder_layers=2, dropout=0.1),
+    replace(FRENCH_DESIGN, embedding_size=256, hidden_size=256, encoder_layers=2, dropout=0.2),
     replace(FRENCH_RECIPE, batch_size=384, rate=8e-3, decay=0.15, rivals=600),
     seconds=38 * 60,
     min_count=2,
