@@ -31,6 +31,7 @@ from grader.store.state import ADJUSTMENTS
 from grader.students.adjustments import Adjustment
 from seqbook.cores import usable_cores
 from seqbook.errors import SeqbookError
+from seqbook.i18n import Language, language_named
 
 PathLike = str | os.PathLike[str]
 
@@ -86,16 +87,21 @@ class Course:
         assignments: Iterable[str] | None = None,
         *,
         variants: bool = False,
+        language: str | None = None,
         progress: Listener = None,
     ) -> "Course":
         """With those of our assignments, or all. A course that exists keeps what it has.
 
         With `variants`, each assignment that is released from now on has conventions of its own.
+        `language` is that of the notebooks that are handed out. The course remembers it.
         """
         names = [assignments] if isinstance(assignments, str) else assignments
+        chosen = None if language is None else language_named(language)
         release.create(Folder(Path(path)), None if names is None else list(names), variants)
         course = cls(path)
-        with course._open(progress):
+        with course._open(progress, language=chosen) as space:
+            if chosen and space.entries:  # for work that does not tell its language
+                publish(space)
             return course
 
     def grade(
@@ -320,7 +326,9 @@ class Course:
             return _summary(space)
 
     @contextlib.contextmanager
-    def _open(self, progress: Listener, anew: bool = False) -> Iterator[Workspace]:
+    def _open(
+        self, progress: Listener, anew: bool = False, language: Language | None = None
+    ) -> Iterator[Workspace]:
         notices: list[str] = []
 
         def say(text: str) -> None:
@@ -333,6 +341,8 @@ class Course:
             open_cache(self._folder.cache) as cache,
             opened(self._folder, cache, say, anew) as gradebook,
         ):
+            if language:  # only now, when a folder of an earlier format has been converted
+                self._folder.write_format(language=language)
             settle_conventions(self._folder, gradebook, say)
             space = Workspace(self._folder, gradebook, cache, say, notices)
             note_marked_scores(space)

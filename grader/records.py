@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 
 from seqbook.checks.recording import Recording
 from seqbook.digests import short_digest
+from seqbook.i18n import Language
 from seqbook.running.result import Result
 
 # A student and an assignment.
@@ -110,6 +111,8 @@ class Submission(BaseModel, frozen=True):
     # How many exercises it answers, and whether it has any prose of the student's.
     attempted: int = 0
     wrote: bool = False
+    # That of its notebook, if it tells. What was stored before there were editions is English.
+    language: Language | None = "en"
     # Neither its content nor its name says that it belongs to the assignment.
     guessed: bool = False
     # The notebook's own date, which only breaks ties between a student's files.
@@ -321,6 +324,11 @@ class Grade:
     @property
     def display_name(self) -> str:
         return display_name(self.student, self.name)
+
+    def language_or(self, of_course: Language) -> Language:
+        """That of the notebook which was handed in, if it could be read and tells."""
+        work = self.submission
+        return (work and not work.problem and work.language) or of_course
 
     @property
     def counts(self) -> bool:

@@ -18,6 +18,8 @@ from typing import Any
 from seqbook.content import CONTENT
 from seqbook.files import write_atomically
 
+# In a learner's folder, and in the wheel of a course that has a language: the default one.
+LANGUAGE_FILE = ".seqbook-language"
 _PACKAGES = Path(__file__).resolve().parent.parent
 _TAG = "py3-none-any"
 _WHEEL = f"Wheel-Version: 1.0\nGenerator: seqbook\nRoot-Is-Purelib: true\nTag: {_TAG}\n"
@@ -27,9 +29,11 @@ def wheel_name() -> str:
     return f"seqbook-{_project()['version']}-{_TAG}.whl"
 
 
-def write_wheel(folder: Path, assignments: Iterable[Path]) -> Path:
+def write_wheel(folder: Path, assignments: Iterable[Path], language: str | None = None) -> Path:
     """With the checks and hints in those folders. It replaces the wheel of another version."""
-    path, files = folder / wheel_name(), _files(assignments)
+    path, files = folder / wheel_name(), _files([*assignments])
+    if language:
+        files[f"seqbook_content/{LANGUAGE_FILE}"] = f"{language}\n".encode()
     info = _info_folder(path)
     files |= {f"{info}/{name}": text.encode() for name, text in _metadata().items()}
     lines = [f"{name},sha256={_hash(content)},{len(content)}\n" for name, content in files.items()]
@@ -42,6 +46,18 @@ def write_wheel(folder: Path, assignments: Iterable[Path]) -> Path:
     return path
 
 
+def translations_for(assignments: Iterable[str]) -> dict[str, Path]:
+    """What checking those takes in Chinese, by each file's installed name. It has no rubric."""
+    catalogues = ["messages", "probes", *(f"exercises/{name}" for name in assignments)]
+    paths = [CONTENT / "translations/terms.toml", CONTENT / "book/glossary.md"]
+    paths += [CONTENT / f"translations/zh-TW/{name}.po" for name in catalogues]
+    return {_installed_as(path): path for path in paths if path.is_file()}
+
+
+def _installed_as(path: Path) -> str:
+    return f"seqbook_content/{path.relative_to(CONTENT).as_posix()}"
+
+
 @cache
 def _project() -> dict[str, Any]:
     settings = tomllib.loads((CONTENT / "pyproject.toml").read_text("utf-8"))
@@ -52,7 +68,7 @@ def _info_folder(wheel: Path) -> str:
     return wheel.name.replace(f"-{_TAG}.whl", ".dist-info")
 
 
-def _files(assignments: Iterable[Path]) -> dict[str, bytes]:
+def _files(assignments: list[Path]) -> dict[str, bytes]:
     paths = {
         path.relative_to(_PACKAGES).as_posix(): path
         for package in ("seqbook", "seqbook_cli")
@@ -60,7 +76,8 @@ def _files(assignments: Iterable[Path]) -> dict[str, bytes]:
         if path.suffix in (".py", ".toml") and not path.parent.name.startswith(".")
     }
     for path in [CONTENT / "pyproject.toml", CONTENT / "LICENSE", *CONTENT.glob("book/results/*")]:
-        paths[f"seqbook_content/{path.relative_to(CONTENT).as_posix()}"] = path
+        paths[_installed_as(path)] = path
+    paths |= translations_for(["project", *(folder.name for folder in assignments)])
     for folder in assignments:
         for name in (f"{folder.name}.checks.json", f"{folder.name}.hints.toml"):
             paths[f"seqbook_content/exercises/{folder.name}/{name}"] = folder / name

@@ -11,7 +11,9 @@ from seqbook.checks.hints import self_check_points
 from seqbook.checks.project import check_form
 from seqbook.checks.recording import Recording, read_recording, recordings_near
 from seqbook.errors import SeqbookError
-from seqbook.messages import message
+from seqbook.i18n import current_language, reworded, speaking, speaking_of, translated
+from seqbook.i18n.choosing import language_in_terminal
+from seqbook.messages import listed, message, words
 from seqbook.running.files import files_beside
 from seqbook.running.notebooks import Notebook, notebooks_under, read_notebook
 from seqbook.running.result import Answer, Result
@@ -32,8 +34,13 @@ _STYLES = {"passed": "green", "failed": "red", "not-started": "dim"}
 
 
 def check(path: Path) -> int:
+    with speaking(language_in_terminal(path)):
+        return _check(path)
+
+
+def _check(path: Path) -> int:
     if not path.exists():
-        raise SeqbookError(f"{path} does not exist.")
+        raise SeqbookError(words("progress.no_path", path=str(path)))
     read = cache(read_recording)
     notebooks, unchecked = [], []
     for file in notebooks_under(path) if path.is_dir() else [path]:
@@ -41,18 +48,18 @@ def check(path: Path) -> int:
             if progress := _check_notebook(file, read):
                 notebooks.append(progress)
         except SeqbookError as error:  # such as missing data, which the others may not need
-            say(f"{file}: {error}\n", "red")
+            say(f"{file}: {reworded(str(error))}\n", "red")
             unchecked.append(str(file))
     if not (notebooks or unchecked):
-        raise SeqbookError(f"Found no assignment in {path}. They are in the exercises folder.")
+        raise SeqbookError(words("progress.no_assignment", path=str(path)))
     assignments = best_of_each(notebooks)
     if len(assignments) > 1:
         show_course(assignments)
         if unchecked:
-            say(f"Could not be checked, as said above: {', '.join(unchecked)}\n", "red")
+            say(words("progress.unchecked", files=listed(unchecked)) + "\n", "red")
     elif assignments and not assignments[0].started:
-        say(f"{assignments[0].recording.title} ({assignments[0].file})", "bold")
-        say("Not started.\n", "dim")
+        _show_title(assignments[0].recording, assignments[0].file)
+        say(words("progress.not_started") + "\n", "dim")
     show_next_step(assignments)
     return 2 if unchecked else int(any(progress.exercises_left for progress in assignments))
 
@@ -72,23 +79,33 @@ def _check_notebook(file: Path, read: Callable[[Path], Recording]) -> Progress |
     answered = {name for name, text in work.written.items() if text}
     if not (work.attempted or answered):
         return Progress(file, recording)
-    say(f"{recording.title} ({file})", "bold")
+    _show_title(recording, file)
     for note in altered_files(file.parent, recording.data_digests):
         say(f"! {note.render()}", "yellow")
     recording = with_data_from(file.parent, recording)
     notebook = replace(notebook, files=files_beside(notebook, file))
-    progress = Progress(file, recording, True, _run_and_show(notebook, recording, file), answered)
-    show_readiness(progress)
+    with speaking_of(recording.edition, current_language()):
+        passed = _run_and_show(notebook, recording, file)
+    show_readiness(progress := Progress(file, recording, True, passed, answered))
     return progress
+
+
+def _show_title(recording: Recording, file: Path) -> None:
+    with speaking_of(recording.edition, current_language()):
+        say(f"{translated(recording.title)} ({file})", "bold")
 
 
 def _result(notebook: Notebook, recording: Recording, file: Path) -> Result:
     if files := [each.name for each in recording.exercises if each.form == "file"]:
         answers = {files[0]: Answer(verdict=check_form(file.parent))}  # it is not trained again
         return Result(answers=answers, written=find_work(notebook, recording).written)
-    with console.status("Running your notebook") as status:
+    with console.status(words("progress.running")) as status:
+
+        def show(exercise: str) -> None:
+            status.update(words("progress.checking", exercise=exercise))
+
         fetch_data(recording)
-        return run_notebook(notebook, recording, judging=lambda n: status.update(f"Checking {n}"))
+        return run_notebook(notebook, recording, judging=show)
 
 
 def _run_and_show(notebook: Notebook, recording: Recording, file: Path) -> set[str]:
@@ -101,7 +118,7 @@ def _run_and_show(notebook: Notebook, recording: Recording, file: Path) -> set[s
         if evidence:
             say(f"\n{evidence}\n")
     for name, text in result.written.items():
-        state = "Answered; a person will mark it." if text else "Not answered yet."
+        state = words("progress.answered" if text else "progress.not_answered")
         say(f"{'✎' if text else '○'} {name}: {state}", "" if text else "dim")
         if text and (points := self_check_points(file.parent, recording.assignment, name)):
             say(f"\n{points}\n")

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from seqbook.checks.recording import SUFFIX
+from seqbook.content import CONTENT
 from seqbook.digests import short_digest
 from seqbook.files import write_atomically
+from seqbook.i18n import LANGUAGES, Language, speaking
 from seqbook.running.notebooks import notebooks_under
 from seqbook_cli.lab_links import with_links
 
@@ -33,14 +35,16 @@ class Changes:
     updated: list[str] = field(default_factory=list)
     # The course has a newer version, but the learner's work is in the file or depends on it.
     held_back: list[str] = field(default_factory=list)
+    # The learner's work is in the file, which was the same but for its language.
+    in_other_language: list[str] = field(default_factory=list)
 
 
-def copy_course(course: Path, folder: Path) -> Changes:
+def copy_course(course: Path, folder: Path, language: Language = "en") -> Changes:
     files = [path for pattern in _FOR_LEARNERS for path in sorted(course.glob(pattern))]
     for checks in sorted(course.glob(f"exercises/*/*{SUFFIX}")):
         files += _data_files(checks)
     names = [path.relative_to(course).as_posix() for path in files if path.is_file()]
-    contents = {name: _to_hand_out(course, name) for name in names}
+    contents = {name: _to_hand_out(course, name, language) for name in names}
     newest = {name: _digest(content, name) for name, content in contents.items()}
     present = {name: digest(folder / name) for name in newest if (folder / name).exists()}
     record = _read_record(folder)
@@ -56,6 +60,9 @@ def copy_course(course: Path, folder: Path) -> Changes:
         must_wait = name in pinned or (
             is_newer and name.replace(".ipynb", ".checks.json") in pinned
         )
+        stays = must_wait or (name in present and name not in untouched)
+        is_translated = stays and is_newer and _is_an_edition(course, name, record.get(name))
+        must_wait &= not is_translated
         if present.get(name) == wanted:
             record[name] = wanted
         elif (name not in present or name in untouched) and not must_wait:
@@ -63,15 +70,31 @@ def copy_course(course: Path, folder: Path) -> Changes:
             (changes.updated if name in present else changes.added).append(name)
             record[name] = wanted
         elif is_newer:
-            changes.held_back.append(name)
+            (changes.in_other_language if is_translated else changes.held_back).append(name)
     if record != _read_record(folder):
         write_atomically(folder / RECORD, json.dumps(record, indent=1) + "\n")
     return changes
 
 
-def _to_hand_out(course: Path, name: str) -> bytes:
-    is_page = name.startswith("book/") and name.endswith((".md", ".ipynb"))
-    return with_links(course / name) if is_page else (course / name).read_bytes()
+def _to_hand_out(course: Path, name: str, language: Language) -> bytes:
+    path, is_chapter = course / name, name.startswith("book/")
+    if path.suffix not in (".md", ".ipynb") or (language == "en" and not is_chapter):
+        return path.read_bytes()
+    if language == "en" or course != CONTENT:  # only the installed course has catalogues
+        text = path.read_text("utf-8")
+    else:
+        from grader.editions import translated_page  # English is spared the quizzes' code
+
+        text = translated_page(f"{name.partition('/')[0]}/{path.stem}", language)
+    with speaking(language):
+        return with_links(path, text) if is_chapter else text.encode()
+
+
+def _is_an_edition(course: Path, name: str, given: str | None) -> bool:
+    """Whether what the learner was given is the present page, in one language or another."""
+    return (course / name).suffix in (".md", ".ipynb") and any(
+        _digest(_to_hand_out(course, name, language), name) == given for language in LANGUAGES
+    )
 
 
 def _data_files(checks: Path) -> list[Path]:

@@ -7,11 +7,6 @@ import typer
 
 from seqbook.errors import SeqbookError
 
-ONLY_FOR_LEARNERS = (
-    "This is the learner's wheel, which has the checks but neither the notebooks nor the grader. "
-    "For this command, install seqbook from its repository."
-)
-
 
 @contextlib.contextmanager
 def plain_errors() -> Iterator[None]:
@@ -28,5 +23,7 @@ def plain_errors() -> Iterator[None]:
     except ModuleNotFoundError as error:
         if error.name != "grader":
             raise
-        typer.echo(f"seqbook: {ONLY_FOR_LEARNERS}", err=True)
+        from seqbook.messages import words  # help is spared the import
+
+        typer.echo(f"seqbook: {words('start.only_for_learners')}", err=True)
         raise typer.Exit(2) from None

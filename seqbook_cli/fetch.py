@@ -2,9 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from seqbook.data.fetch import DataFile, cache_folder, read_file, registry
 from seqbook.errors import SeqbookError
+from seqbook.i18n import reworded, speaking
+from seqbook.i18n.choosing import language_in_terminal
+from seqbook.messages import listed, words
 from seqbook_cli.terminal import say
 
 # What gets one file or model and returns its size in bytes, by the name that a failure shows.
@@ -12,7 +16,12 @@ Parts = dict[str, Callable[[], int]]
 
 
 def fetch(models: bool) -> int:
-    say(f"Downloads of data are kept in {cache_folder()}. What is here already is only verified.")
+    with speaking(language_in_terminal(Path())):
+        return _fetch(models)
+
+
+def _fetch(models: bool) -> int:
+    say(words("fetch.kept_in", folder=str(cache_folder())))
     groups: dict[str, Parts] = {
         dataset: {file.name: partial(_file_size, file) for file in files}
         for dataset, files in registry().items()
@@ -22,13 +31,12 @@ def fetch(models: bool) -> int:
     missing: dict[str, str] = {}
     total = sum(_fetch_group(name, parts, missing) for name, parts in groups.items())
     if not missing:
-        what = "The course" if models else "All but the pretrained models of chapters 15 to 17"
-        say(f"{_megabytes(total)} in all. {what} now runs without a connection.")
+        say(words("fetch.all_here" if models else "fetch.all_but_models", size=_megabytes(total)))
         return 0
     for reason in missing.values():
         say(f"\n{reason}")
-    say(f"\nStill missing: {', '.join(missing)}", "red")
-    say(f"{_megabytes(total)} are here. Run this again to try for the rest.")
+    say("\n" + words("fetch.still_missing", parts=listed(missing)), "red")
+    say(words("fetch.try_again", size=_megabytes(total)))
     return 1
 
 
@@ -39,11 +47,11 @@ def _fetch_group(name: str, parts: Parts, missing: dict[str, str]) -> int:
         try:
             size += get()
         except SeqbookError as error:
-            missing[part] = str(error)
+            missing[part] = reworded(str(error))
         except OSError as error:
-            missing[part] = f"Could not store {part}: {error}"
+            missing[part] = words("fetch.not_stored", part=part, reason=str(error))
     if failed := len(parts.keys() & missing.keys()):
-        say(f"✗ {name:24} {failed} of {len(parts)} missing", "red")
+        say(f"✗ {name:24} {words('fetch.some_missing', missing=failed, count=len(parts))}", "red")
     else:
         say(f"✓ {name:24} {_megabytes(size):>10}", "green")
     return size
@@ -61,8 +69,8 @@ def _model_groups() -> dict[str, Parts]:
         return sum((folder / file).stat().st_size for file in MODELS[name].files)
 
     megabytes = sum(model.megabytes for model in MODELS.values())
-    say(f"The pretrained models take {megabytes:,} MB more, in Hugging Face's cache.")
-    say("Only chapters 15 to 17 need them, and --no-models leaves them out.")
+    say(words("fetch.models", megabytes=megabytes))
+    say(words("fetch.models_optional"))
     return {name: {name: partial(size, name)} for name in MODELS}
 
 

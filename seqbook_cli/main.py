@@ -19,6 +19,10 @@ app = typer.Typer(
 )
 LEARNERS, INSTRUCTORS = "For learners", "For instructors"
 CourseOption = Annotated[Path, typer.Option(help="An nbgrader course, or one from `seqbook init`.")]
+LanguageOption = Annotated[
+    str | None,
+    typer.Option(help="en, zh-TW (繁體中文) or zh-CN (简体中文). The folder remembers it."),
+]
 app.add_typer(translate.app, name="translate", rich_help_panel=LEARNERS)
 app.add_typer(project.app, name="project", rich_help_panel=INSTRUCTORS)
 app.add_typer(term.app)
@@ -35,6 +39,7 @@ def _print_in_any_encoding() -> None:
 def start(
     folder: Annotated[Path, typer.Argument(help="Where your copy of the course goes.")],
     lab: Annotated[bool, typer.Option(help="Open JupyterLab there.")] = True,
+    language: LanguageOption = None,
 ) -> None:
     """Copy the chapters and exercises into a folder, and open JupyterLab.
 
@@ -44,7 +49,7 @@ def start(
     with plain_errors():
         from seqbook_cli import start as command
 
-        command.start(folder, lab)
+        command.start(folder, lab, language)
 
 
 @app.command(rich_help_panel=LEARNERS)
@@ -104,12 +109,13 @@ def init(
         bool,
         typer.Option("--variants", help="Draw conventions, so that the public solutions fail."),
     ] = False,
+    language: LanguageOption = None,
 ) -> None:
     """Make an nbgrader course folder, with the notebooks to hand out and a gradebook."""
     with plain_errors():
         from seqbook_cli import teaching
 
-        teaching.init(course, assignment or ([] if empty else None), variants)
+        teaching.init(course, assignment or ([] if empty else None), variants, language)
 
 
 @app.command("try", rich_help_panel=INSTRUCTORS)

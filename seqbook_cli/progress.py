@@ -5,6 +5,9 @@ from pathlib import Path
 
 from seqbook.checks.hints import hint_offer
 from seqbook.checks.recording import Recording
+from seqbook.i18n import joined
+from seqbook.i18n.layout import padded, width_of
+from seqbook.messages import listed, words
 from seqbook_cli.terminal import say
 
 
@@ -32,18 +35,22 @@ class Progress:
 def show_readiness(progress: Progress) -> None:
     exercises = progress.recording.exercises
     passed = [e for e in exercises if e.name in progress.passed and not e.secret]
-    secret = ", ".join(e.name for e in exercises if e.secret)
+    secret = listed(e.name for e in exercises if e.secret)
     if not any(e.form == "file" for e in exercises):  # a project's points are not known here
-        say(
-            f"{len(passed)} of {len(exercises)} exercises pass: "
-            f"{sum(e.points for e in passed):g} of {sum(e.points for e in exercises):g} points."
-            + (f" Secret until graded: {secret}." if secret else "")
+        passing = words(
+            "progress.passing",
+            passed=len(passed),
+            exercises=len(exercises),
+            earned=sum(e.points for e in passed),
+            points=sum(e.points for e in exercises),
         )
+        say(joined(passing, " ", words("progress.secret", exercises=secret)) if secret else passing)
     if progress.ready:
-        say(f"Ready to hand in: {progress.file}\n", "bold green")
+        say(words("progress.ready_file", file=str(progress.file)) + "\n", "bold green")
     else:
-        left = [*progress.exercises_left, *(f"the question {q}" for q in progress.questions_left)]
-        say(f"Not ready to hand in. Still to do: {', '.join(left)}.\n", "yellow")
+        questions = [words("progress.question", question=q) for q in progress.questions_left]
+        left = listed([*progress.exercises_left, *questions])
+        say(words("progress.not_ready", left=left) + "\n", "yellow")
 
 
 def best_of_each(notebooks: list[Progress]) -> list[Progress]:
@@ -54,26 +61,28 @@ def best_of_each(notebooks: list[Progress]) -> list[Progress]:
 
 
 def show_course(assignments: list[Progress]) -> None:
-    say("Your progress", "bold")
-    width = max(len(progress.recording.assignment) for progress in assignments)
+    say(words("progress.heading"), "bold")
+    width = max(width_of(progress.recording.assignment) for progress in assignments)
     longest = max(len(progress.recording.exercises) for progress in assignments)
     for progress in assignments:
         done, left = len(progress.passed), len(progress.exercises_left)
-        bar, count = "#" * done + "." * left, f"{done} of {done + left}"
+        name, bar = padded(progress.recording.assignment, width), "#" * done + "." * left
+        count = words("progress.count", done=done, exercises=done + left)
         state, style = _state(progress)
-        say(f"  {progress.recording.assignment:{width}}  {bar:{longest}}  {count}  {state}", style)
+        say(f"  {name}  {bar:{longest}}  {count}  {words(state)}", style)
     passed = sum(len(progress.passed) for progress in assignments)
     exercises = sum(len(progress.recording.exercises) for progress in assignments)
     ready = sum(progress.ready for progress in assignments)
-    say(f"In all: {passed} of {exercises} exercises, {ready} of {len(assignments)} assignments.\n")
+    counts = {"passed": passed, "exercises": exercises, "assignments": len(assignments)}
+    say(words("progress.in_all", ready=ready, **counts) + "\n")
 
 
 def _state(progress: Progress) -> tuple[str, str]:
     if progress.ready:
-        return "Ready to hand in.", "green"
+        return "progress.ready", "green"
     if not progress.started:
-        return "Not started.", "dim"
-    return "In progress." if progress.exercises_left else "Needs its written answer.", "yellow"
+        return "progress.not_started", "dim"
+    return "progress.in_progress" if progress.exercises_left else "progress.needs_answer", "yellow"
 
 
 def show_next_step(assignments: list[Progress]) -> None:
@@ -85,11 +94,13 @@ def show_next_step(assignments: list[Progress]) -> None:
     file, name = progress.file, progress.recording.assignment
     if not progress.started:
         chapter = file.parent.parent.parent / "book" / f"{name}.ipynb"
-        reading = f"read {chapter}, then " if chapter.is_file() else ""
-        say(f"Next: {reading}begin {file}", "bold")
+        step = "progress.next_chapter" if chapter.is_file() else "progress.next_assignment"
+        say(words(step, chapter=str(chapter), file=str(file)), "bold")
     elif progress.exercises_left:
-        say(f"Next: {progress.exercises_left[0]}, in {file}", "bold")
-        if offer := hint_offer(file.parent, name, progress.exercises_left[0]):
+        exercise = progress.exercises_left[0]
+        say(words("progress.next_exercise", exercise=exercise, file=str(file)), "bold")
+        if offer := hint_offer(file.parent, name, exercise):
             say(offer)
     else:
-        say(f"Next: answer the question {progress.questions_left[0]}, in {file}", "bold")
+        question = progress.questions_left[0]
+        say(words("progress.next_question", question=question, file=str(file)), "bold")

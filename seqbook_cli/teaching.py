@@ -34,13 +34,15 @@ class _Printer:
             self._bar.close()
 
 
-def init(path: Path, assignments: list[str] | None, variants: bool) -> None:
-    Course.create(path, assignments, variants=variants, progress=_Printer())
+def init(path: Path, assignments: list[str] | None, variants: bool, language: str | None) -> None:
+    Course.create(path, assignments, variants=variants, language=language, progress=_Printer())
     if (drawn := path / "solutions" / "conventions.toml").exists():
         say(f"This course's conventions are listed in {drawn}.")
     if any((path / "release").glob("*/")):
         say(f"Hand out the folders in {path / 'release'}, and keep the rest to yourself.")
         say("Students who use Colab also need the wheel that lies beside them.")
+        if (editions := path / "editions").is_dir():
+            say(f"{editions} has the notebooks in each language. The Chinese is model-written.")
         say(f"Then: seqbook grade SUBMISSIONS --course {path}")
     else:
         say(f"Write your assignments in {path / 'solutions'}. Then: seqbook grade --course {path}")
@@ -162,5 +164,5 @@ def _count(summary: Summary) -> None:
 def _say_where(path: Path) -> None:
     say(f"\nReport:   {path / 'report.html'}\nGrades:   {path / 'grades.csv'}")
     say(f"Feedback: {path / 'feedback'}")
-    for page in path.glob("*-leaderboard.html"):
+    for page in sorted(path.glob("*-leaderboard*.html")):
         say(f"Leaderboard, which you may publish: {page}")

@@ -11,9 +11,9 @@ from html import escape
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from seqbook.files import write_atomically
-from seqbook.i18n import Language
+from seqbook.i18n import TAGS, Language
 from tools import BOOK
-from tools.words import TAGS, words_in
+from tools.words import words_in
 
 # Each figure, and the recorded run whose details it shows.
 FIGURES = {"lstm": None, "sampling": "next_words", "attention": "alignments", "bleu": None}

@@ -7,8 +7,6 @@ from seqbook.i18n import Language, speaking, translated
 from tools import BOOK
 
 CATALOGUE = "site"
-# For `lang`, by which a browser picks the shapes of Chinese characters, and a voice.
-TAGS: dict[Language, str] = {"en": "en", "zh-TW": "zh-Hant-TW", "zh-CN": "zh-Hans-CN"}
 
 
 @cache

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from grader.gradescope import results
-from grader.gradescope.package import CHECKS, LIBRARIES, SOLUTIONS
+from grader.gradescope.package import CHECKS, LANGUAGE, LIBRARIES, SOLUTIONS
 from grader.gradescope.submission import handed_in
 from grader.running.isolation.other_user import OtherUser
 from grader.running.isolation.view import training_data
@@ -16,6 +16,7 @@ from seqbook.checks.recording import Recording, read_recording
 from seqbook.data.fetch import cache_folder
 from seqbook.errors import SeqbookError
 from seqbook.files import write_atomically
+from seqbook.i18n import language_named
 from seqbook.running.notebooks import Notebook, Unreadable
 from seqbook.running.session import fetch_data
 
@@ -47,14 +48,17 @@ def _prepare(student: OtherUser, recording: Recording) -> None:
 
 
 def _grade(student: OtherUser, recording: Recording) -> None:
+    of_course = language_named((_SOURCE / LANGUAGE).read_text("utf-8"))
     try:
         names, notebook = handed_in(_HOME / "submission", recording)
     except Unreadable as error:
-        content = results.unreadable(str(error))
+        content = results.unreadable(str(error), of_course)
     else:
         if isinstance(reply := _run(student, notebook, recording), Failure):
             raise SeqbookError(reply.problem)
-        content = results.results(reply.result, recording, ", ".join(names))
+        content = results.results(
+            reply.result, recording, ", ".join(names), notebook.language or of_course
+        )
     write_atomically(_RESULTS, json.dumps(content, indent=1))
 
 

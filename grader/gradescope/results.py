@@ -3,13 +3,16 @@
 from typing import Any
 
 from seqbook.checks.recording import Exercise, Recording
+from seqbook.i18n import Language, speaking, speaking_of
 from seqbook.messages import message
 from seqbook.running.result import Answer, Result
 
 _AS_TEXT = dict.fromkeys(("output_format", "test_output_format", "test_name_format"), "text")
 
 
-def results(result: Result, recording: Recording, file: str) -> dict[str, Any]:
+def results(
+    result: Result, recording: Recording, file: str, language: Language = "en"
+) -> dict[str, Any]:
     lines = [message("gradescope.graded", file=file)]
     for question in recording.questions:
         is_found = result.written.get(question.name) or result.pictures.get(question.name)
@@ -20,15 +23,17 @@ def results(result: Result, recording: Recording, file: str) -> dict[str, Any]:
     lines += [message("gradescope.notes"), *result.notes] if result.notes else []
     if '"running.crashed"' in result.model_dump_json():
         lines.append(message("gradescope.memory"))
-    return _AS_TEXT | {
-        "output": "\n\n".join(line.render() for line in lines),
-        "tests": [_test(each, result.answers[each.name]) for each in recording.exercises],
-    }
+    with speaking_of(recording.edition, language):
+        return _AS_TEXT | {
+            "output": "\n\n".join(line.render() for line in lines),
+            "tests": [_test(each, result.answers[each.name]) for each in recording.exercises],
+        }
 
 
-def unreadable(problem: str) -> dict[str, Any]:
+def unreadable(problem: str, language: Language = "en") -> dict[str, Any]:
     """Gradescope takes no result without a score. The student sees this at once."""
-    output = message("gradescope.unreadable", problem=problem).render()
+    with speaking(language):
+        output = message("gradescope.unreadable", problem=problem).render()
     return _AS_TEXT | {"output": output, "score": 0}
 
 

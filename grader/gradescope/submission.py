@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from seqbook.checks.recording import GivenNotebook, Recording
-from seqbook.messages import message
+from seqbook.messages import words
 from seqbook.running.files import files_for
 from seqbook.running.notebooks import Notebook, Unreadable, files_under, read_notebook
 from seqbook.running.plain.matching import likeness
@@ -33,7 +33,7 @@ def handed_in(folder: Path, recording: Recording) -> tuple[list[str], Notebook]:
 
 def _notebooks(paths: dict[str, Path], recording: Recording) -> dict[str, Notebook]:
     """At least one."""
-    found, problem = {}, message("gradescope.no_notebook", name=recording.assignment).render()
+    found, problem = {}, words("problems.no_notebook", name=recording.assignment)
     for name in (name for name in paths if name.lower().endswith(".ipynb")):
         try:
             if not (notebook := read_notebook(paths[name])).is_chapter:

@@ -10,10 +10,12 @@ from grader.cache import Cache
 from grader.intake.parts import SURE, part_of
 from grader.parallel import on_all_cores
 from seqbook.checks.recording import Recording
+from seqbook.i18n import Language
 from seqbook.running.notebooks import Notebook, Unreadable, read_notebook
 from seqbook.running.plain.matching import Matching
 from seqbook.running.plain.questions import answers_in
 from seqbook.running.work import assignment_of, defines, find_work
+from seqbook.running.written import has_its_text
 
 
 class Candidate(NamedTuple):
@@ -32,6 +34,7 @@ class Content(NamedTuple):
     wrote: bool = False
     is_foreign: bool = False
     part: str = ""
+    language: Language | None = None
 
 
 class Contents:
@@ -84,15 +87,15 @@ def _content_of(
     if recordings[name].notebooks:
         return Content(assignment=name, is_foreign=True)
     recording, work = recordings[name], find_work(notebook, recordings[name])
-    texts = [recording.title, *(question.prompt.strip() for question in recording.questions)]
     is_ours = (
         found
         or work.attempted
         or any(
             any(defines(cell.source, exercise.name) for exercise in recording.exercises)
-            or any(text in cell.source for text in [f'check("{name}"', *texts])
+            or f'check("{name}"' in cell.source
             for cell in notebook.cells
         )
+        or has_its_text(notebook.cells, recording)
     )
     wrote = any(work.written.values()) or any(work.pictures.values())
-    return Content(False, name, len(work.attempted), wrote, not is_ours)
+    return Content(False, name, len(work.attempted), wrote, not is_ours, language=notebook.language)

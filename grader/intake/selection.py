@@ -19,6 +19,7 @@ from grader.records import Leftovers, Receipt, Submission
 from seqbook.checks.recording import Recording
 from seqbook.digests import short_digest
 from seqbook.errors import SeqbookError
+from seqbook.messages import problem
 from seqbook.running.notebooks import Unreadable, readable_bytes
 
 # More answered folders or files than these, for one assignment, are a class and not a student.
@@ -96,10 +97,9 @@ class Selection:
             if (work := self._notebook(student, receipt, upload, fallback))
         ]
         names = [upload.label for _, upload in files if upload.parts[-1]]
-        holds = f"only {', '.join(names[:5])}" if names else "the folder is empty"
         last = max((receipt for receipt, _ in files), key=lambda r: r.order, default=Receipt())
-        problem = f"There is no assignment notebook: {holds}."
-        found = found or [Submission(student=student, assignment="", receipt=last, problem=problem)]
+        why = problem("other_files", files=", ".join(names[:5])) if names else problem("no_files")
+        found = found or [Submission(student=student, assignment="", receipt=last, problem=why)]
         for project in self._projects.values():
             found = [project.recognised(work, files) for work in found]
         return found
@@ -142,11 +142,13 @@ class Selection:
         return work.but(assignment=assignment, parts={part: work.notebook_digest} if part else {})
 
     def _read(self, work: Submission, file: Candidate) -> Submission | None:
-        is_chapter, assignment, attempted, wrote, is_foreign, part = self._contents.of(file)
+        is_chapter, assignment, attempted, wrote, is_foreign, part, language = self._contents.of(
+            file
+        )
         if is_foreign:
-            problem = f"{work.file} is not {assignment}: it has none of its exercises or its text."
-            return work.but(assignment=assignment, problem=problem, guessed=True, parts={})
-        work = work.but(parts={part: work.notebook_digest} if part else {})
+            why = problem("foreign", name=work.file, assignment=assignment)
+            return work.but(assignment=assignment, problem=why, guessed=True, parts={})
+        work = work.but(parts={part: work.notebook_digest} if part else {}, language=language)
         return (
             None
             if is_chapter
@@ -162,7 +164,7 @@ class Selection:
         for work in (work for work in found if work.assignment):
             is_elsewhere = work.assignment not in collected
             if is_elsewhere and work.receipt.lms:  # an LMS's download is for one assignment
-                wrong = f"{work.file} is for {work.assignment}, which is not being collected."
+                wrong = problem("not_collected", name=work.file, assignment=work.assignment)
                 strays.append(work.but(problem=wrong, attempted=0))
             elif is_elsewhere and not (work.attempted or work.problem) and work.student in working:
                 # Someone who hands in their whole folder hands in next week's blank notebooks too.

@@ -130,7 +130,8 @@ def with_earlier_half(
         return new
     # A copy, so that the course stores it all anew and the earlier translations move away.
     shutil.copy(root / old.notebook, notebook := scratch / old.notebook_digest)
-    kept = {name: getattr(old, name) for name in ("file", "notebook_digest", "documents", "wrote")}
+    of_notebook = "file", "notebook_digest", "documents", "wrote", "language"
+    kept = {name: getattr(old, name) for name in of_notebook}
     return _having(new.but(problem="", notebook=str(notebook), **kept), places, new.files)
 
 

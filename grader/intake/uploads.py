@@ -17,6 +17,7 @@ from datetime import datetime
 from pathlib import Path
 
 from seqbook.errors import SeqbookError
+from seqbook.messages import problem
 from seqbook.running import notebooks
 from seqbook.running.notebooks import is_litter
 
@@ -119,13 +120,13 @@ class Download:
     def _walk(self, path: Path, parts: tuple[str, ...], top: Path) -> Iterator[Upload]:
         self._spend(parts[0], 1, 0)
         if path.is_symlink() and len(parts) > 1 and not _is_file_inside(path, top):
-            yield Upload(parts, problem=f"{parts[-1]} is a link, which is not followed.")
+            yield Upload(parts, problem=problem("link", name=parts[-1]))
         elif path.is_dir():
             yield Upload((*parts, ""))
             for entry in _entries(path):
                 yield from self._walk(entry, (*parts, _text(entry.name)), top)
         elif not path.is_file():
-            yield Upload(parts, problem=f"{parts[-1]} is not an ordinary file.")
+            yield Upload(parts, problem=problem("not_a_file", name=parts[-1]))
         elif is_zip(path.name) and not any(map(is_litter, parts)):
             yield from self._nested(_on_disk(parts, path), path, depth=1)
         else:
@@ -152,8 +153,8 @@ class Download:
     ) -> Upload:
         name = parts[-1]
         if member.file_size > _most_bytes(name):
-            limit = f"{_most_bytes(name) // 10**6:,} MB"
-            return Upload(parts, problem=f"{name} is over {limit}. Clear its outputs.")
+            most = f"{_most_bytes(name) // 10**6:,}"
+            return Upload(parts, problem=problem("too_large", name=name, most=most))
         self._written += 1
         path = self._scratch / str(self._written)
         try:
@@ -163,7 +164,7 @@ class Download:
         except (*_DAMAGE, OSError) as error:
             if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
                 raise  # our disk's fault, and not the student's
-            return Upload(parts, problem=f"{name} is damaged or has a password.")
+            return Upload(parts, problem=problem("locked", name=name))
         saved = _saved(member)
         return Upload(parts, path, size=member.file_size, saved=saved, arrived=saved)
 
@@ -174,10 +175,10 @@ class Download:
             with zipfile.ZipFile(path) as archive:
                 files, size = len(archive.infolist()), _wanted_bytes(archive)
                 if depth > MOST_DEPTH:
-                    problem = f"{name} lies inside {MOST_DEPTH} other zip files."
+                    why = problem("deep_zip", name=name, most=MOST_DEPTH)
                 elif files > MOST_NESTED_FILES or size > MOST_NESTED_GIGABYTES * 10**9:
-                    limits = f"{MOST_NESTED_FILES:,} files or {MOST_NESTED_GIGABYTES} GB"
-                    problem = f"{name} holds more than {limits}."
+                    limits = {"files": MOST_NESTED_FILES, "gigabytes": MOST_NESTED_GIGABYTES}
+                    why = problem("large_zip", name=name, **limits)
                 else:
                     self._spend("/".join(parts), files, size)
                     yield replace(file, parts=(*parts, ""))
@@ -185,8 +186,8 @@ class Download:
                         yield replace(inside, arrived=file.arrived)
                     return
         except _DAMAGE:
-            problem = f"{name} is cut short or is not a zip file."
-        yield replace(file, path=None, problem=problem)
+            why = problem("not_a_zip", name=name)
+        yield replace(file, path=None, problem=why)
 
 
 def _on_disk(parts: tuple[str, ...], path: Path) -> Upload:

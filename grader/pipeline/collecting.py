@@ -18,6 +18,7 @@ from grader.records import Entry, Key, Leftovers, Receipt, Submission, points_of
 from grader.store import submitted
 from grader.store.state import LEFTOVERS
 from seqbook.errors import SeqbookError
+from seqbook.messages import problem
 
 
 class Collector:
@@ -59,9 +60,9 @@ class Collector:
     def collect_in_place(self) -> None:
         """What is new in `submitted/`, or has changed there."""
         space, keys = self._space, sorted(self._space.uncollected())
-        for name, problem in space.plain.refused.items():
+        for name, why in space.plain.refused.items():
             if any(folder.name == name for folder in space.folder.submitted.glob("*/*")):
-                self.leftovers.unplaced.append(f"submitted/*/{name}: {problem}")
+                self.leftovers.unplaced.append(f"submitted/*/{name}: {why}")
         with space.folder.scratch() as scratch:
             download, home = Download(scratch), space.folder.submitted
             for name in sorted({name for _, name in keys}):
@@ -70,8 +71,9 @@ class Collector:
                 found = {work.key: work for work in self._select(download, files, name)}
                 with space.gradebook.transaction():
                     for student in files:
-                        problem = f"submitted/{student}/{name} has no notebook for {name}."
-                        nothing = Submission(student=student, assignment=name, problem=problem)
+                        place = f"submitted/{student}/{name}"
+                        why = problem("not_in_place", folder=place, assignment=name)
+                        nothing = Submission(student=student, assignment=name, problem=why)
                         self._keep(found.get((student, name), nothing), by_hand=True)
 
     def _owners(self, download: Download, place: Path, student: str | None) -> dict[str, Files]:

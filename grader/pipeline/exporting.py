@@ -22,6 +22,7 @@ from grader.store.state import State
 from grader.students.roster import Roster
 from grader.students.tables import as_csv, read_table
 from seqbook.errors import SeqbookError
+from seqbook.i18n import speaking_of
 
 
 class _Uploaded(BaseModel):
@@ -146,7 +147,8 @@ def _feedback(space: Workspace, name: str, grade: Grade) -> bytes:
     """Of the kind that its name says."""
     if name.endswith(".ipynb"):
         recording = space.recording(grade.assignment)
-        return feedback_notebook(grade, recording, pictures_of(space.folder, grade)).encode()
+        with speaking_of(recording.edition, grade.language_or(space.language)):
+            return feedback_notebook(grade, recording, pictures_of(space.folder, grade)).encode()
     page = space.folder.student_file("feedback", grade.student, grade.assignment, ".html")
     return _zipped({page.name: page.read_bytes()}) if name.endswith(".zip") else page.read_bytes()
 

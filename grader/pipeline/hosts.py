@@ -41,7 +41,7 @@ def export_autograder(space: Workspace, name: str | None, out: Path | None) -> E
     if out.suffix.lower() != ".zip":
         raise SeqbookError(f"Gradescope takes a zip file, so end --out with .zip, unlike {out}.")
     recording = with_hidden_probes(space, *space.current_version(name))
-    content = autograder_zip(recording, _solved(space, name), _sources(space, name))
+    content = autograder_zip(recording, _solved(space, name), _sources(space, name), space.language)
     space.folder.write_generated(out, content, durable=True)
     automatic = sum(exercise.points for exercise in recording.exercises)
     made = Export(files=[out])

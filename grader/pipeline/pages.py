@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -19,21 +19,31 @@ from grader.store import submitted
 from grader.store.folder import Folder
 from seqbook.checks.recording import Recording
 from seqbook.digests import short_digest
+from seqbook.i18n import Language, speaking_of
+from seqbook.i18n.catalogues import PROBES, RUBRICS_OF, catalogues_digest
+from seqbook.i18n.pages import translated_markdown
 from seqbook.running.result import Result
 
 
 def write_pages(space: Workspace, grades: list[Grade]) -> None:
     """Unless the same facts gave the files that are there, and nothing has touched them since."""
-    behind: dict[tuple[str, bool], list[tuple[str, Grade]]] = defaultdict(list)
+    behind: dict[tuple[str, bool, Language], list[tuple[str, Grade]]] = defaultdict(list)
+    wording_of = cache(_wording)
     for grade in (grade for grade in grades if grade.submission):
-        recording = space.recording(grade.assignment)
+        recording, language = space.recording(grade.assignment), grade.language_or(space.language)
         facts = _facts(grade, recording)
+        if language != "en":
+            facts += wording_of(recording.edition, language)
         if space.cache.get(str, facts) != stamp_of(_files(space.folder, grade, recording)):
-            behind[grade.assignment, bool(grade.group)].append((facts, grade))
-    for (name, in_groups), waiting in behind.items():
+            behind[grade.assignment, bool(grade.group), language].append((facts, grade))
+    for (name, in_groups, language), waiting in behind.items():
         recording = space.recording(name)
         release = {} if recording.notebooks else space.release_notebook(name)
-        write = partial(_write, _Given(space.folder, recording, space.prompts(name), release))
+        with speaking_of(recording.edition, language):
+            prompts = {
+                each: translated_markdown(text) for each, text in space.prompts(name).items()
+            }
+        write = partial(_write, _Given(space.folder, recording, prompts, release, language))
         pages = (
             (facts, (grade, highlights_of((grade.result or Result()).code, space.cache)))
             for facts, grade in waiting
@@ -56,11 +66,13 @@ class _Given:
     recording: Recording
     prompts: dict[str, str]
     release: dict[str, Any]
+    language: Language
 
 
 def _write(given: _Given, page: tuple[Grade, Texts]) -> str:
     (grade, code), folder, recording = page, given.folder, given.recording
-    html = feedback_page(grade, recording, given.prompts, pictures_of(folder, grade), code)
+    with speaking_of(recording.edition, given.language):
+        html = feedback_page(grade, recording, given.prompts, pictures_of(folder, grade), code)
     for path in (files := _files(folder, grade, recording)):
         text = html
         if path.suffix == ".ipynb" and grade.submission and grade.result:
@@ -84,3 +96,8 @@ def _facts(grade: Grade, recording: Recording) -> str:
     shown = ascii([grade, grade.points, work and (work.notebook, work.documents)])
     facts = ["pages", recording.source_digest, shown, result]
     return short_digest("\0".join(facts).encode())
+
+
+def _wording(edition: str, language: Language) -> str:
+    """So that a corrected translation reaches the pages."""
+    return f" {language} {catalogues_digest(edition, PROBES, *RUBRICS_OF)}"

@@ -11,6 +11,7 @@ from grader.running.jobs import Failure, failure
 from grader.store import submitted
 from grader.store.release import with_earlier_cells
 from grader.students.tables import as_csv
+from seqbook.i18n import LANGUAGES, speaking
 from seqbook.running.result import Result
 
 
@@ -34,8 +35,15 @@ def project_results(
 def write_leaderboards(space: Workspace, grades: list[Grade]) -> None:
     for name, project in space.projects.items():
         theirs = [grade for grade in grades if grade.assignment == name and grade.counts]
-        page = leaderboard_page(project.key, theirs, space.is_closed(name))
-        space.folder.write_generated(space.folder.leaderboard(name), page.encode())
+        in_use = {space.language, *(grade.language_or(space.language) for grade in theirs)}
+        for language in LANGUAGES:
+            path = space.folder.leaderboard(name, "" if language == space.language else language)
+            if language in in_use:
+                with speaking(language):
+                    page = leaderboard_page(project.key, theirs, space.is_closed(name))
+                space.folder.write_generated(path, page.encode())
+            if language not in in_use - {space.language}:
+                space.folder.leaderboard(name, language).unlink(missing_ok=True)
         table = "\ufeff" + as_csv(standing_rows(theirs))
         space.folder.write_generated(space.folder.pseudonyms(name), table.encode())
 

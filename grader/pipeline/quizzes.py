@@ -8,6 +8,7 @@ from grader.quizzes.questions import quiz_names
 from grader.quizzes.variants import VARIANTS, course_bank
 from grader.store.folder import Folder
 from seqbook.errors import SeqbookError
+from seqbook.i18n import speaking
 
 QUIZ_FORMATS = {"canvas-quiz": canvas, "moodle-quiz": moodle}
 
@@ -20,8 +21,9 @@ def export_quizzes(folder: Folder, kind: str, assignment: str | None, out: Path 
         raise SeqbookError(
             f"A {kind} is a {system.SUFFIX} file, so end --out with that, unlike {out}."
         )
-    bank = course_bank(quizzes, folder.secret)
-    folder.write_generated(out, system.write(bank), durable=True)
+    with speaking(folder.language or "en", *(f"book/{quiz}" for quiz in quizzes)):
+        bank = course_bank(quizzes, folder.secret)
+        folder.write_generated(out, system.write(bank), durable=True)
     count = sum(map(len, bank.values()))
     made = Export(files=[out])
     made.note(f"It has {count} questions, with {VARIANTS} variants of each: {', '.join(quizzes)}.")

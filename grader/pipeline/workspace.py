@@ -45,6 +45,7 @@ class Workspace:
     ) -> None:
         self.folder, self.gradebook, self.cache = folder, gradebook, cache
         self.say, self.notices = say, notices
+        self.language = folder.language or "en"
         self.assignments, self.entries = folder.assignments(), gradebook.entries()
         self._named = gradebook.state(COLUMNS)
         graded = {name for _, name in self.entries}

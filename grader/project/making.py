@@ -5,10 +5,10 @@ import tempfile
 from collections.abc import Callable, Sequence
 from itertools import compress, pairwise
 from pathlib import Path
-from string import Template
 
 from grader.assignments.data_files import HIDDEN, MOST_MEGABYTES
 from grader.project.assignment import KEY, TIERS, AnswerKey, Tier
+from grader.project.starter import OWN_CREDIT, TATOEBA_CREDIT, starter_with
 from seqbook.data.fetch import DataUnavailable
 from seqbook.errors import SeqbookError
 from seqbook.files import write_atomically
@@ -24,9 +24,6 @@ from seqbook.translation.splits import Pair
 Say = Callable[[str], None]
 
 MOST_MINUTES = 600
-_STARTER = Path(__file__).with_name("templates") / "assignment.py"
-_TATOEBA = "The sentences are by the contributors to tatoeba.org, under CC BY 2.0 FR."
-_OWN = "Your instructor has chosen the sentences."
 _FEW_TEST_PAIRS, _LOW_BLEU = 1000, 5
 _TIERS = """\
 # The percent of the translations' points for matching each baseline, the weakest first. A score
@@ -51,7 +48,10 @@ def make_project(
     say(f"The first pair, which --reverse turns round: {pairs[0][0][:80]} → {pairs[0][1][:80]}")
     sizes = len(drawn.training), len(drawn.validation), len(drawn.test)
     say("Split: {:,} for training, {:,} for validation, {:,} to test.".format(*sizes))
-    test, credit = TestSet(drawn.ids, [s for s, _ in drawn.test]), _OWN if files else _TATOEBA
+    test, credit = (
+        TestSet(drawn.ids, [s for s, _ in drawn.test]),
+        OWN_CREDIT if files else TATOEBA_CREDIT,
+    )
     data = files_of(ProjectData(drawn.training, drawn.validation, test, minutes), credit)
     if sum(len(text.encode()) for text in data.values()) > MOST_MEGABYTES * 10**6:
         raise SeqbookError(f"The pairs are over {MOST_MEGABYTES} MB. Use a part of them.")
@@ -156,7 +156,7 @@ def _starter(key: AnswerKey, minutes: float, credit: str) -> str:
     ranked = sorted(key.tiers, key=lambda name: key.tiers[name].public)
     for name, share in zip(ranked, SHARES, strict=True):
         values[name] = f"{key.tiers[name].validation:.1f} | {share:.0%}"
-    return Template(_STARTER.read_text("utf-8")).substitute(values)
+    return starter_with(values)
 
 
 def _write(place: Path, files: dict[str, str]) -> None:

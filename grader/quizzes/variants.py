@@ -8,10 +8,9 @@ from random import Random
 
 from grader.quizzes.formulas import Values
 from grader.quizzes.questions import Question, read_quiz
-from seqbook.i18n import current_language
-from seqbook.i18n.pages import translated_passage
+from seqbook.i18n import joined
 from seqbook.i18n.passages import has_words, one_line
-from seqbook.messages import message
+from seqbook.messages import listed, message, translated_passage
 
 VARIANTS = 5
 CODE_OR_MATHEMATICS = re.compile(r"(`[^`]+`|\$[^$]+\$)")
@@ -112,7 +111,7 @@ def _numeric(question: Question, values: Values, decimals: int) -> Variant:
 
     options = option("answer", question.why), *(option(w.value, w.why) for w in question.wrong)
     form = message(f"quiz.{['whole', 'decimal', 'decimals'][min(decimals, 2)]}", count=decimals)
-    text = f"{_filled(question.text, values)} {form.render()}"
+    text = joined(_filled(question.text, values), " ", form.render())
     return Variant(text, options, 10.0**-decimals if decimals else 0, values)
 
 
@@ -147,8 +146,7 @@ def _shown(value: object, is_prose: bool) -> str:
     if isinstance(value, list):
         *first, last = (_shown(each, is_prose) for each in value)
         if is_prose:
-            comma = ", " if current_language() == "en" else "、"
-            return message("quiz.list", first=comma.join(first), last=last).render()
+            return message("quiz.list", first=listed(first), last=last).render()
         return ", ".join([*first, last])
     text = plain_number(float(f"{value:.4g}")) if isinstance(value, float) else str(value)
     return text.replace("-", "−") if is_prose else text

@@ -5,6 +5,7 @@ import json
 import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 from grader.listings import Texts
@@ -12,7 +13,11 @@ from grader.records import Grade, Picture, Points
 from grader.reports.markdown import as_inert_markdown
 from grader.reports.pages import number, render, signed
 from seqbook.checks.recording import Recording
-from seqbook.messages import message
+from seqbook.checks.text import LINE_WIDTH
+from seqbook.i18n import Language, current_language, is_shown_as_written, joined, translated
+from seqbook.i18n.layout import has_chinese, wrapped
+from seqbook.i18n.pages import translated_markdown
+from seqbook.messages import words
 from seqbook.running.result import Result
 
 # By written question.
@@ -43,20 +48,21 @@ def feedback_page(
     result = grade.result or Result()
     return render(
         "feedback.html",
-        title=recording.title,
+        title=translated(recording.title),
         grade=grade,
         headline=_headline(grade),
         sections=_sections(grade, recording, pictures),
         prompts=prompts,
-        adjustment=_say("adjustment"),
+        say=_say,
         code=code,
         notes=[note.render() for note in result.notes],
     )
 
 
 def feedback_notebook(grade: Grade, recording: Recording, pictures: Pictures) -> str:
-    cells = [_cell(f"# {recording.title}", as_plain_text(" ".join(_headline(grade))))]
-    prompts = {question.name: question.prompt for question in recording.questions}
+    strong, rest = _headline(grade)
+    cells = [_cell(f"# {translated(recording.title)}", as_plain_text(joined(strong, " ", rest)))]
+    prompts = {each.name: translated_markdown(each.prompt) for each in recording.questions}
     for each in _sections(grade, recording, pictures):
         points = each.points
         cells.append(_cell(f"## `{each.name}`: {number(points.score)} / {number(points.out_of)}"))
@@ -87,12 +93,23 @@ def _cell(*texts: str, pictures: Sequence[Picture] = ()) -> dict[str, Any]:
 
 def as_plain_text(text: str) -> str:
     """Jupyter and the formgrader may run scripts in Markdown, but not in an indented block."""
-    lines = [part for line in text.splitlines() for part in textwrap.wrap(line, 96) or [""]]
+    lines = [part for line in text.splitlines() for part in _lines_of(line) or [""]]
     return "\n".join(f"    {line}" for line in lines)
 
 
+def _lines_of(line: str) -> list[str]:
+    is_wide = has_chinese(line)
+    return wrapped(line, LINE_WIDTH).split("\n") if is_wide else textwrap.wrap(line, LINE_WIDTH)
+
+
 def _say(name: str, **values: str) -> str:
-    return message(f"feedback.{name}", **values).render()
+    return words(f"feedback.{name}", **values) if values else _label(name, current_language())
+
+
+@cache
+def _label(name: str, language: Language) -> str:
+    """Every page has dozens."""
+    return words(f"feedback.{name}")
 
 
 def _headline(grade: Grade) -> tuple[str, str]:
@@ -108,12 +125,13 @@ def _headline(grade: Grade) -> tuple[str, str]:
     automatic = f"{number(grade.auto_score)} / {number(grade.auto_max)}"
     how_late = {None: "late", 1: "day_late"}.get(grade.days_late, "days_late")
     late = _say(how_late, days=str(grade.days_late), points=number(grade.late_penalty))
-    late = f" {late}" if grade.late_penalty else ""
+    notes = [" ", late] if grade.late_penalty else []
     if grade.late_days_used:
-        late += f" {_say('late_days_used', days=str(grade.late_days_used))}"
+        notes += [" ", _say("late_days_used", days=str(grade.late_days_used))]
     if grade.score is not None:
-        return total, _say("graded", automatic=automatic) + late
-    return automatic, _say(grade.status, points=number(grade.max_score - grade.auto_max)) + late
+        return total, joined(_say("graded", automatic=automatic), *notes)
+    unmarked = number(grade.max_score - grade.auto_max)
+    return automatic, joined(_say(grade.status, points=unmarked), *notes)
 
 
 def _sections(grade: Grade, recording: Recording, pictures: Pictures) -> list[Section]:
@@ -121,7 +139,7 @@ def _sections(grade: Grade, recording: Recording, pictures: Pictures) -> list[Se
         return []
     sections = []
     for exercise in recording.exercises:
-        answer, points = result.answers[exercise.name], grade.points[exercise.name]
+        answer, points = result.answers[exercise.name], _translated(grade.points[exercise.name])
         summary, evidence = (
             answer.verdict.summary_text(exercise),
             answer.verdict.evidence_text(exercise),
@@ -141,10 +159,11 @@ def _sections(grade: Grade, recording: Recording, pictures: Pictures) -> list[Se
             )
         elif points.automatic and answer.verdict.status != "passed":
             credit = _say("partial_credit", points=number(points.automatic))
-            section = replace(section, summary=f"{summary} {credit}")
+            section = replace(section, summary=joined(summary, " ", credit))
         sections.append(section)
     for question in recording.questions:
-        points, text = grade.points[question.name], result.written.get(question.name, "")
+        points = _translated(grade.points[question.name])
+        text = result.written.get(question.name, "")
         summary = "" if text else _say("blank" if points.automatic == 0 else "elsewhere")
         sections.append(
             Section(
@@ -159,3 +178,10 @@ def _sections(grade: Grade, recording: Recording, pictures: Pictures) -> list[Se
         replace(each, status="", summary=_say("dropped")) if each.points.dropped else each
         for each in sections
     ]
+
+
+def _translated(points: Points) -> Points:
+    """A rubric's item that a marker has added or changed stays as they wrote it."""
+    if is_shown_as_written():
+        return points
+    return replace(points, items=tuple((translated(text), worth) for text, worth in points.items))

@@ -17,6 +17,7 @@ from markupsafe import Markup, escape
 from math_core import LatexError, LatexToMathML
 
 from grader.records import Picture
+from seqbook.messages import words
 from seqbook.running.notebooks import picture_digest
 
 _MOST_CHARACTERS, _MOST_REPEATS = 100_000, 3
@@ -67,7 +68,9 @@ def as_html(text: str, pictures: Sequence[Picture] = (), others: Sequence[Pictur
     def part(found: re.Match[str]) -> str:
         if tag := found["tag"]:
             return f"<{tag}>" if _is_closed(tag, text) else escape(found[0])
-        return _mathml(found) or f'<code title="Not typeset">{escape(found[0])}</code>'
+        return _mathml(found) or Markup('<code title="{}">{}</code>').format(
+            words("feedback.not_typeset"), found[0]
+        )
 
     return Markup(_converted(text, pictures, others, _MARKDOWN.render, part, _picture_html))
 
@@ -89,7 +92,7 @@ def as_inert_markdown(text: str, pictures: Sequence[Picture] = ()) -> str:
 
 def _picture_html(picture: Picture) -> str:
     source = f"data:{picture.media_type};base64,{base64.b64encode(picture.content).decode()}"
-    return Markup('<img alt="The student\'s picture" src="{}">').format(source)
+    return Markup('<img alt="{}" src="{}">').format(words("feedback.picture"), source)
 
 
 def _converted(
@@ -110,17 +113,19 @@ def _converted(
     def placed(found: re.Match[str]) -> str:
         target = unquote("".join(found.groups("")).strip())
         if not (picture := _called(target, [*waiting, *pictures, *others])):
-            return f"[A picture that was not handed in: {target[:200]}]"
+            return words("feedback.no_picture", target=target[:200])
         waiting[:] = [each for each in waiting if each != picture]
         shown[picture.digest] += 1
         return (
-            hold(show(picture)) if shown[picture.digest] <= _MOST_REPEATS else "[The same picture]"
+            hold(show(picture))
+            if shown[picture.digest] <= _MOST_REPEATS
+            else words("feedback.same_picture")
         )
 
     text = _PICTURE.sub(placed, text)
     if len(text) > _MOST_CHARACTERS:
         text = re.sub(f"{_OPEN[0]}[^{_CLOSE}]{{0,30}}$", "", text[:_MOST_CHARACTERS])
-        text = f"{text}\n\n[Cut off after {_MOST_CHARACTERS:,} characters.]"
+        text = f"{text}\n\n{words('feedback.cut_off', most=_MOST_CHARACTERS)}"
     text = _PARTS.sub(lambda m: m[0] if m["code"] or _OPEN in m[0] else hold(part(m)), text)
     made = _HELD.sub(lambda m: held[int(m[1])], convert(text))
     return "\n\n".join([made, *map(show, waiting)])

@@ -10,6 +10,7 @@ from markupsafe import Markup, escape
 from pygments.formatters import HtmlFormatter
 
 from grader.reports.markdown import as_html
+from seqbook.i18n import TAGS, current_language
 
 _GRADER = Path(__file__).parents[1]
 
@@ -65,4 +66,5 @@ _CODE_STYLES = {
 
 
 def render(template: str, **values: Any) -> str:
-    return _TEMPLATES.get_template(template).render(code_styles=_CODE_STYLES, **values)
+    shared = {"code_styles": _CODE_STYLES, "language": TAGS[current_language()]}
+    return _TEMPLATES.get_template(template).render(shared | values)

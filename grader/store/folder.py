@@ -16,10 +16,13 @@ from grader.project.assignment import as_what_it_is
 from seqbook.checks.recording import ANSWERS, SUFFIX, Recording, read_recording
 from seqbook.errors import SeqbookError
 from seqbook.files import write_atomically
+from seqbook.i18n import Language, language_named
 
 FORMAT = 2
 # The same, marked so that an older seqbook, which would undo the variants, refuses the course.
 _WITH_VARIANTS = 3
+# And so that one which would take Chinese questions for answers refuses it.
+_WITH_LANGUAGE = 4
 # Of a course that only nbgrader has worked in.
 NBGRADERS = 0
 COURSE_ID = "seqbook"
@@ -27,6 +30,7 @@ _OUR_OWN = (
     ANSWERS,
     "autograded",
     "backups",
+    "editions",
     "exports",
     "feedback",
     "history",
@@ -52,6 +56,7 @@ class Folder:
         self.cache = root / ".cache.db"
         self.solutions = root / "solutions"
         self.conventions = self.solutions / CONVENTIONS
+        self.editions = root / "editions"
         self.submitted = root / "submitted"
         self.real_submitted = self.submitted.resolve()
 
@@ -62,9 +67,16 @@ class Folder:
                 return NBGRADERS
             raise SeqbookError(f"{self.root} is not a course. Make one: seqbook init {self.root}")
         with contextlib.suppress(ValueError, KeyError, TypeError):
-            if (version := int(json.loads(self.manifest.read_bytes())["format"])) > _WITH_VARIANTS:
+            if (version := int(json.loads(self.manifest.read_bytes())["format"])) > _WITH_LANGUAGE:
                 raise SeqbookError(f"{self.root} was made by a newer seqbook. Update seqbook.")
             return min(version, FORMAT)
+        return None
+
+    @property
+    def language(self) -> Language | None:
+        """None for a course that was never given one, which is in English alone."""
+        with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
+            return language_named(str(json.loads(self.manifest.read_bytes())["language"]))
         return None
 
     def is_nbgraders(self) -> bool:
@@ -79,9 +91,12 @@ class Folder:
             self.secret_file.touch(mode=0o600)
             self.secret_file.write_text(secrets.token_hex(32) + "\n")
 
-    def write_format(self, with_variants: bool = False) -> None:
+    def write_format(self, with_variants: bool = False, language: Language | None = None) -> None:
         version = _WITH_VARIANTS if with_variants or self.conventions.exists() else FORMAT
-        write_atomically(self.manifest, json.dumps({"format": version}, indent=1) + "\n")
+        facts: dict[str, object] = {"format": version}
+        if language := language or self.language:
+            facts = {"format": _WITH_LANGUAGE, "language": language}
+        write_atomically(self.manifest, json.dumps(facts, indent=1) + "\n")
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
@@ -137,8 +152,8 @@ class Folder:
     def assignments(self) -> dict[str, Assignment]:
         return {name: as_what_it_is(each) for name, each in assignments_in(self.solutions).items()}
 
-    def leaderboard(self, project: str) -> Path:
-        return self.root / f"{project}-leaderboard.html"
+    def leaderboard(self, project: str, other_language: str = "") -> Path:
+        return self.root / f"{project}-leaderboard{other_language and '-'}{other_language}.html"
 
     def pseudonyms(self, project: str) -> Path:
         return self.root / f"{project}-pseudonyms.csv"

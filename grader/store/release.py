@@ -1,7 +1,6 @@
 """Makes a course folder, and keeps its notebooks and gradebook in step with its `solutions/`."""
 
 import contextlib
-import json
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -18,12 +17,12 @@ from grader.store import conventions, state
 from grader.store.adoption import adopt
 from grader.store.folder import Folder
 from grader.store.gradebook import Gradebook
+from grader.store.notebooks import edition_files, is_whole, wording_of, write_notebooks
 from grader.store.state import Released
 from grader.students import deadlines, policy
 from seqbook.checks.recording import SUFFIX, Recording, read_recording
 from seqbook.checks.secrecy import for_learners
 from seqbook.content import CONTENT
-from seqbook.digests import short_digest
 from seqbook.errors import SeqbookError
 from seqbook.files import write_atomically
 from seqbook.learner_wheel import write_wheel
@@ -77,17 +76,24 @@ def release_changed(
     for place in sorted({path.parent for path in folder.solutions.glob("*/*.py")}):
         if not ((place / "assignment.py").is_file() or place.name in plain):
             say(f"Warning: {place} has no assignment.py, so it is left out.")
+    language = folder.language
     for name, assignment in folder.assignments().items():
         before = gradebook.state(state.released(name))
         places = [folder.root / stage / name for stage in ("source", "release")]
-        is_whole = name in registered and _has_whole_files(folder, name, places, cache)
-        if not (is_whole and before.solutions_digest == assignment.digest):
+        is_there = name in registered and _has_whole_files(folder, name, places, cache)
+        if not (is_there and before.solutions_digest == assignment.digest):
             gradebook.set_state(
                 state.released(name), _release(folder, gradebook, assignment, before, say)
             )
             released.append(assignment)
             say(f"Released {name}")
             _warn_of_new_conventions(assignment, before, say)
+        elif before.wording != wording_of(assignment, language) or not all(
+            path.is_file() for path in edition_files(folder, name, language).values()
+        ):
+            written = write_notebooks(folder, gradebook, assignment, before, say)
+            gradebook.set_state(state.released(name), written)
+            say(f"Released {name} in {language or 'en'}, with the same checks")
         data = assignment.data_files()
         for place in places:
             hand_out_hints(assignment, place)
@@ -114,7 +120,8 @@ def _warn_of_new_conventions(
 def _hand_out_wheel(folder: Folder) -> None:
     """Only our assignments are public. An instructor's own must not reach the class early in it."""
     ours = [name for name in folder.assignments() if (CONTENT / "exercises" / name).is_dir()]
-    write_wheel(folder.root / "release", [folder.root / "release" / name for name in ours])
+    release = folder.root / "release"
+    write_wheel(release, [release / name for name in ours], folder.language)
 
 
 def with_earlier_cells(gradebook: Gradebook, recording: Recording) -> Recording:
@@ -138,17 +145,11 @@ def _has_whole_files(folder: Folder, name: str, places: list[Path], cache: Cache
     files = [place / f"{name}{ending}" for place in places for ending in (".ipynb", SUFFIX)]
 
     def read() -> bool:
-        return all(map(_is_whole, files)) and (
-            b'"secret":true' not in files[1].read_bytes() or _is_whole(folder.answers(name))
+        return all(map(is_whole, files)) and (
+            b'"secret":true' not in files[1].read_bytes() or is_whole(folder.answers(name))
         )
 
     return cache.cached(bool, ("whole", stamp_of([*files, folder.answers(name)])), read)
-
-
-def _is_whole(path: Path) -> bool:
-    with contextlib.suppress(OSError, ValueError):
-        return bool(json.loads(path.read_bytes()))
-    return False
 
 
 def _release(
@@ -158,8 +159,6 @@ def _release(
     before: Released,
     say: Callable[[str], None],
 ) -> Released:
-    import nbformat  # it takes time, which a course that is up to date is spared
-
     name, recording = assignment.name, _recording(assignment, say)
     with contextlib.suppress(OSError, SeqbookError):  # there may be no earlier release
         last = folder.recording(name)
@@ -173,26 +172,16 @@ def _release(
     with gradebook.transaction():
         gradebook.register(name, assignment.release)
         gradebook.set_state(state.released(name), before)  # the files are about to go
-    source = folder.root / "source" / name / f"{name}.ipynb"
-    notebooks = {"source": assignment.source, "release": assignment.release}
-    texts = {stage: nbformat.writes(notebook) + "\n" for stage, notebook in notebooks.items()}
-    digest = short_digest(texts["source"].encode())
-    if _is_whole(source) and short_digest(source.read_bytes()) not in (
-        before.notebook_digest,
-        digest,
-    ):
-        kept = folder.keep_in_history(source)
-        say(f"{source} was edited by hand and is now replaced. The edited one is {kept}")
+    written = write_notebooks(folder, gradebook, assignment, before, say)
     if recording.has_secrets:
         write_atomically(folder.answers(name), recording.to_json())
     else:
         folder.answers(name).unlink(missing_ok=True)
     public = for_learners(recording).to_json()
-    for stage, text in texts.items():
-        write_atomically(folder.root / stage / name / source.name, text)
+    for stage in ("source", "release"):
         write_atomically(folder.root / stage / name / f"{name}{SUFFIX}", public)
-    digests = {"solutions_digest": assignment.digest, "notebook_digest": digest}
-    return before.model_copy(update={**digests, "conventions": assignment.conventions})
+    facts = {"solutions_digest": assignment.digest, "conventions": assignment.conventions}
+    return written.model_copy(update=facts)
 
 
 def _recording(assignment: Assignment, say: Callable[[str], None]) -> Recording:

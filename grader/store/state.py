@@ -23,6 +23,8 @@ class State(Generic[T]):
 class Released(BaseModel):
     solutions_digest: str = ""
     notebook_digest: str = ""
+    # The course's language, and the state of the translation.
+    wording: str = ""
     conventions: dict[str, str] = {}
     # Notebooks that were handed out before a change still hold these.
     earlier_setup_cells: list[str] = []

@@ -11,7 +11,7 @@ from seqbook.checks.frames import Namespace
 from seqbook.checks.observe import observe, resolve
 from seqbook.checks.recording import Case, Exercise, RecordedProbe
 from seqbook.checks.values import decode
-from seqbook.messages import Message, message
+from seqbook.messages import Message, listed, message
 
 # What earlier calls have set. Only that is ever replaced.
 _ours: dict[str, Any] = {}
@@ -33,7 +33,7 @@ def hand_over_input(
     ]
     if case.expected:
         expected = {name: decode(data) for name, data in case.expected.values.items()}
-        keys = ", ".join(map(repr, expected))
+        keys = listed(map(repr, expected))
         rows.append(
             message("checks.debug_expected", name=_set("expected", expected, learner), keys=keys)
         )

@@ -3,6 +3,8 @@
 from itertools import islice
 from typing import Any
 
+from seqbook.checks.figures.comparing import shown_and_counted
+from seqbook.checks.figures.plots import Mark, Picture
 from seqbook.checks.forms import checked_form, form_of, wrong_count
 from seqbook.checks.kinds import kind_of
 from seqbook.checks.recording import Case, Raised, RecordedProbe
@@ -52,10 +54,17 @@ def expected_and_got(difference: Difference) -> Message:
     expected, got = difference.expected, difference.got
     if isinstance(expected, bool) or expected is got is None:
         return difference.summary
-    sides = {"expected": show(expected), "got": show(got)}
+    sides = {"expected": _side(expected), "got": _side(got)}
     if isinstance(expected, float) and isinstance(got, float) and show(expected) == show(got):
         sides = {"expected": f"{expected:.12g}", "got": f"{got:.12g}"}
     return message("checks.expected_and_got", difference=difference.summary, **sides)
+
+
+def _side(value: Any) -> str | Message:
+    """A figure is told in words, which stay a message until they are shown."""
+    if isinstance(value, Mark):
+        return shown_and_counted(value)
+    return form_of(value) if isinstance(value, Picture) else show(value)
 
 
 def error_and_lines(raised: Raised, hidden: bool) -> Message:

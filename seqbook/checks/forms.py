@@ -39,8 +39,8 @@ def checked_form(sent: Message) -> Message:
 
 
 def describe(value: Any) -> str:
-    """Such as "a tensor of shape [2, 3]"."""
-    return form_of(value).render()
+    """Such as "a tensor of shape [2, 3]". In English, since what a probe says is compared."""
+    return form_of(value).in_english()
 
 
 def unpack(result: Any, *names: str) -> dict[str, Any]:
@@ -48,7 +48,7 @@ def unpack(result: Any, *names: str) -> dict[str, Any]:
     if len(names) == 1:
         return {names[0]: result}
     if not isinstance(result, tuple | list) or len(result) != len(names):
-        error = WrongForm(wrong_count(names, form_of(result)).render())
+        error = WrongForm(wrong_count(names, form_of(result)).in_english())
         error.wanted, error.returned = names, form_of(result)
         raise error
     return dict(zip(names, result, strict=True))

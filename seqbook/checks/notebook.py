@@ -35,7 +35,9 @@ from seqbook.checks.recording import (
 from seqbook.checks.time_limit import OutOfTime, TimeLimit
 from seqbook.checks.verdict import Judge, Verdict
 from seqbook.errors import SeqbookError
-from seqbook.messages import Message, message
+from seqbook.i18n import edition_of, speaking_of
+from seqbook.i18n.choosing import language_in_notebook, printable
+from seqbook.messages import Message, listed, message
 
 # A failing check aims to answer within this, diagnosis included.
 _ANSWER_SECONDS = 1.7
@@ -65,21 +67,29 @@ def check(
     puts the input on which it fails into variables. For a written question, shows points to check
     the answer against. A course's notebook names the `convention` that its checks must have.
     """
-    if hint is not None:
-        print(hint_text(Path.cwd(), assignment, exercise, hint))
-        return
-    started, learner = time.thread_time(), sys._getframe(1).f_globals
-    recording = _recording(assignment, exercise)
+    learner, language = sys._getframe(1).f_globals, printable(language_in_notebook(assignment))
+    with speaking_of(edition_of(assignment), language):
+        if hint is None:
+            said = _checked(assignment, exercise, learner, debug, convention)
+        else:
+            said = hint_text(Path.cwd(), assignment, exercise, hint)
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    print(said.encode(encoding, "replace").decode(encoding))
+
+
+def _checked(
+    assignment: str, exercise: str, learner: Namespace, debug: bool, convention: str
+) -> str:
+    """Raises `NotPassed`, or returns what there is to say."""
+    started, recording = time.thread_time(), _recording(assignment, exercise)
     if exercise in (question.name for question in recording.questions):
         points = self_check_points(Path.cwd(), assignment, exercise)
-        print(points or message("checks.no_points").render())
-        return
+        return points or message("checks.no_points").render()
     if convention:
         recording.require_convention(exercise, convention)
     wanted = next(each for each in recording.exercises if each.name == exercise)
     if wanted.form == "file":
-        _check_file(wanted)
-        return
+        return _checked_file(wanted)
     graded = os.environ.get("NBGRADER_EXECUTION")  # by stock nbgrader
     if wanted.secret and graded == "autograde":
         wanted = _with_its_secret(assignment, exercise)
@@ -91,12 +101,10 @@ def check(
     # nbgrader has a limit of its own, and nothing of ours may change what it scores.
     verdict, failing = _judged(wanted, learner, probes, is_limited=not graded)
     if debug:
-        print(_debugged(wanted, failing, learner, probes).render(wanted.authored))
-        return
+        return _debugged(wanted, failing, learner, probes).render(wanted.authored)
     _statuses[assignment, exercise] = verdict.status
     if verdict.status == "passed":
-        print(verdict.report(wanted))
-        return
+        return verdict.report(wanted)
     if needs_diagnosis(wanted, verdict) and not graded:
         seconds = min(SECONDS, max(_ANSWER_SECONDS - time.thread_time() + started, SECONDS / 3))
         is_stopped = verdict.summary == _STOPPED
@@ -106,11 +114,11 @@ def check(
     raise NotPassed(_failure(recording, wanted, verdict, with_offers=not graded))
 
 
-def _check_file(exercise: Exercise) -> None:
+def _checked_file(exercise: Exercise) -> str:
     verdict = check_form(Path.cwd())
     if verdict.status != "passed":
         raise NotPassed(verdict.report(exercise))
-    print(verdict.report(exercise))
+    return verdict.report(exercise)
 
 
 def _recording(assignment: str, name: str) -> Recording:
@@ -119,7 +127,7 @@ def _recording(assignment: str, name: str) -> Recording:
         raise SeqbookError(message("checks.no_recording", file=assignment + SUFFIX).render())
     recording = _parsed(path, path.read_bytes())
     if name not in recording.points:
-        names = ", ".join(each.name for each in recording.exercises)
+        names = listed(each.name for each in recording.exercises)
         values = {"assignment": assignment, "exercise": str(name), "names": names}
         raise SeqbookError(message("checks.no_exercise", **values).render())
     return recording

@@ -13,6 +13,7 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 from seqbook.checks.compare import Comparison
 from seqbook.content import CONTENT
 from seqbook.errors import SeqbookError
+from seqbook.i18n import edition_of
 from seqbook.messages import Message, message
 
 # Format 2 adds variables, tables, figures and secrets. What needs none of them is written as 1.
@@ -247,6 +248,12 @@ class Recording(BaseModel, ser_json_bytes="base64", val_json_bytes="base64"):
         if self.conventions.get(exercise) != convention:
             values = {"exercise": exercise, "file": self.assignment + SUFFIX}
             raise SeqbookError(message("checks.other_courses_checks", **values).render())
+
+    @property
+    def edition(self) -> str:
+        """The catalogue with its Chinese. Empty for an instructor's own assignment."""
+        is_project = any(exercise.form == "file" for exercise in self.exercises)
+        return "" if self.notebooks else edition_of(self.assignment, is_project)
 
     @property
     def has_secrets(self) -> bool:

@@ -3,6 +3,7 @@
 import re
 
 MOST_CHARACTERS = 600
+LINE_WIDTH = 96
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 
 

@@ -1,6 +1,5 @@
 """Judges observations. In `seqbook grade` this runs outside the student's process."""
 
-import textwrap
 from collections.abc import Callable
 from itertools import permutations, takewhile
 from typing import Literal
@@ -14,8 +13,9 @@ from seqbook.checks.observe import describe_error, resolve
 from seqbook.checks.recording import Case, Exercise, Leftover, Observation, RecordedProbe
 from seqbook.checks.rules import Difference
 from seqbook.checks.secrecy import forms_in, wrong_form
-from seqbook.checks.text import plain_text
+from seqbook.checks.text import LINE_WIDTH, plain_text
 from seqbook.checks.values import decode, encode
+from seqbook.i18n.layout import wrapped
 from seqbook.messages import Message, message
 
 Observer = Callable[[RecordedProbe, Case], Observation]
@@ -48,13 +48,15 @@ class Verdict(BaseModel, frozen=True):
 
     def evidence_text(self, exercise: Exercise) -> str:
         paragraphs = [each.render(exercise.authored) for each in self.evidence]
-        return "\n\n".join(text if "\n" in text else _filled(text) for text in paragraphs)
+        return "\n\n".join(
+            text if "\n" in text else wrapped(text, LINE_WIDTH) for text in paragraphs
+        )
 
     def report(self, exercise: Exercise) -> str:
         mark = {"passed": "✓", "not-started": "○", "failed": "✗"}[self.status]
         mark = "?" if self.summary == RIGHT_FORM else mark
         headline = f"{mark} {exercise.name}: {self.summary_text(exercise)}"
-        headline = _filled(headline, indent="  ")
+        headline = wrapped(headline, LINE_WIDTH, indent="  ")
         return f"{headline}\n\n{self.evidence_text(exercise)}".strip()
 
     def building_on(self, failing: list[str]) -> "Verdict":
@@ -63,10 +65,6 @@ class Verdict(BaseModel, frozen=True):
             return self
         note = message("checks.builds_on", names=", ".join(f"`{name}`" for name in failing))
         return self.model_copy(update={"evidence": [note, *self.evidence]})
-
-
-def _filled(text: str, indent: str = "") -> str:
-    return textwrap.fill(text, 96, subsequent_indent=indent, break_on_hyphens=False)
 
 
 def not_started(exercise: Exercise) -> Verdict:
@@ -249,7 +247,7 @@ class Judge:
         earlier = takewhile(lambda each: each is not probe, self._exercise.probes)
         right = evidence.already_right([*earlier], []) if mistake else None
         # An error says more than its input, and long inputs bury the fault.
-        if seen.raised or (inputs and inputs.render().count("\n") > _MOST_LINES_FIRST):
+        if seen.raised or (inputs and inputs.in_english().count("\n") > _MOST_LINES_FIRST):
             return _failed(summary, fault, inputs, printed, right, mistake=mistake)
         return _failed(summary, inputs, fault, printed, right, mistake=mistake)
 

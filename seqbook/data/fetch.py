@@ -20,6 +20,19 @@ from seqbook.files import write_atomically
 class DataUnavailable(SeqbookError):
     """A data file is not on this machine and could not be downloaded."""
 
+    def _render_traceback_(self) -> list[str]:
+        from seqbook.i18n import reworded, speaking  # as in `_unavailable`
+        from seqbook.i18n.choosing import language_in_notebook
+
+        with speaking(language_in_notebook()):
+            return reworded(str(self)).splitlines()
+
+
+def _unavailable(why: str, **values: str) -> DataUnavailable:
+    from seqbook.messages import problem  # a chapter that has its data is spared the import
+
+    return DataUnavailable(problem(why, **values))
+
 
 @dataclass(frozen=True)
 class DataFile:
@@ -62,7 +75,7 @@ def read(dataset: str, name: str) -> bytes:
     files = {file.name: file for file in registry()[dataset]}
     if files[name].held_out and os.environ.get("SEQBOOK_ISOLATED"):
         if not files[name].stand_in:
-            raise DataUnavailable(f"{name} holds test data, which graded code cannot read.")
+            raise _unavailable("held_out", name=name)
         name = files[name].stand_in
     return read_file(files[name])
 
@@ -78,10 +91,7 @@ def read_file(file: DataFile) -> bytes:
         supplied = Path(own).expanduser() / file.name
         if supplied.is_file():
             if not _matches(supplied, file.sha256):
-                raise DataUnavailable(
-                    f"{supplied} is not the file that the course uses: its SHA-256 should be "
-                    f"{file.sha256}. Replace it, or remove it to have it downloaded."
-                )
+                raise _unavailable("other_data", path=str(supplied), digest=file.sha256)
             return supplied.read_bytes()
     cached = cache_folder() / file.name
     if not _matches(cached, file.sha256):
@@ -107,11 +117,8 @@ def _obtain(file: DataFile, own_folders: list[Path]) -> bytes:
             reason = str(error) if type(error) is OSError else type(error).__name__
             failures.append(f"  {source.address} ({reason})")
     last = file.sources[-1]
-    raise DataUnavailable(
-        "\n".join([f"Could not get {file.name}. Tried:", *failures])
-        + f"\nOn a machine with a connection, download {last.address}"
-        + f"\nand save it here as {cache_folder() / subfolder / last.filename}"
-    )
+    place, tried = str(cache_folder() / subfolder / last.filename), "\n".join(failures)
+    raise _unavailable("no_data", name=file.name, sources=tried, address=last.address, path=place)
 
 
 def _download(source: Source, file: DataFile, folder: Path) -> bytes:

@@ -9,11 +9,17 @@ import polib
 
 from seqbook.content import CONTENT
 from seqbook.digests import short_digest
-from seqbook.i18n.simplified import simplify
+from seqbook.i18n.layout import spaced
+from seqbook.i18n.simplified import GLOSSARY, TERMS, simplify
 
 FOLDER = CONTENT / "translations" / "zh-TW"
 # The others are named as their pages are: `book/05_lstm` and `exercises/05_lstm`.
-MESSAGES, RUBRICS = "messages", "rubrics"
+MESSAGES, RUBRICS, PROBES = "messages", "rubrics", "probes"
+PROJECT, PROJECT_RUBRIC = "exercises/project", "project_rubric"
+RUBRICS_OF = RUBRICS, PROJECT_RUBRIC
+# The messages that are stored as English text, and so are recognised by their words.
+_WORDED_EARLY = ("checks.form_", "checks.wrong_count", "problems.")
+_PLACEHOLDER = re.compile(r"\{(\w+)(?::[^{}]*)?\}")
 
 
 def path_of(catalogue: str) -> Path:
@@ -38,6 +44,23 @@ def read_catalogue(catalogue: str) -> polib.POFile:
 @lru_cache(maxsize=4096)
 def find(english: str, catalogues: Sequence[str], simplified: bool) -> str | None:
     chinese = _listed(english, catalogues) or _with_its_rules(english, catalogues)
+    if not chinese and PROJECT in catalogues:  # a course's own figures stand in its text
+        chinese = _with_its_values(english, (PROJECT,))
+    return _in_script(chinese, english, simplified)
+
+
+@lru_cache(maxsize=1024)
+def find_worded(english: str, simplified: bool) -> str | None:
+    return _in_script(_with_its_values(english, (PROBES, MESSAGES)), english, simplified)
+
+
+def catalogues_digest(*catalogues: str) -> str:
+    """Changes whenever the Chinese that they give, in either script, may have."""
+    paths = [*map(path_of, (*catalogues, MESSAGES)), GLOSSARY, TERMS]
+    return short_digest(b"".join(path.read_bytes() for path in paths if path.is_file()))
+
+
+def _in_script(chinese: str | None, english: str, simplified: bool) -> str | None:
     if not (chinese and simplified) or chinese == english:  # as the glossary's Taiwanese names are
         return chinese
     return simplify(chinese, english)
@@ -56,13 +79,44 @@ def _with_its_rules(english: str, catalogues: Sequence[str]) -> str | None:
     return None
 
 
+def _with_its_values(english: str, catalogues: tuple[str, ...]) -> str | None:
+    """A value of several words may be a passage itself. One word is a name or a number."""
+    for template, chinese in _templates(catalogues):
+        is_likely = english.startswith(template.partition("{")[0])  # compiling all would be slow
+        if found := is_likely and _pattern(template).fullmatch(english):
+            parts = _PLACEHOLDER.split(chinese)
+            for place in range(1, len(parts), 2):
+                value = found[parts[place]]
+                parts[place] = (" " in value and _with_its_values(value, catalogues)) or value
+            return spaced(*parts)
+    return None
+
+
+@cache
+def _templates(catalogues: tuple[str, ...]) -> list[tuple[str, str]]:
+    """Those with the most words of their own come first."""
+    entries = [
+        entry
+        for name in catalogues
+        for entry in filter(is_current, read_catalogue(name))
+        if name != MESSAGES or any(id_.startswith(_WORDED_EARLY) for id_, _ in entry.occurrences)
+    ]
+    entries.sort(key=lambda entry: -len(_PLACEHOLDER.sub("", entry.msgid)))
+    return [(entry.msgid, entry.msgstr) for entry in entries]
+
+
+def _pattern(template: str) -> re.Pattern[str]:
+    parts = _PLACEHOLDER.split(template)
+    pieces = (
+        f"(?P<{part}>.+)" if place % 2 else re.escape(part) for place, part in enumerate(parts)
+    )
+    return re.compile("".join(pieces), re.DOTALL)
+
+
 @cache
 def _sentences_with_rules() -> list[tuple[re.Pattern[str], str]]:
-    def pattern(template: str) -> re.Pattern[str]:
-        return re.compile(re.sub(r"\\{(\w+)\\}", r"(?P<\1>.+)", re.escape(template)))
-
     return [
-        (pattern(english.removeprefix("> ")), chinese.removeprefix("> "))
+        (_pattern(english.removeprefix("> ")), chinese.removeprefix("> "))
         for english, chinese in _current(MESSAGES).items()
         if "{rule}" in english
     ]

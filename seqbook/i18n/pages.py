@@ -4,18 +4,14 @@ import copy
 from collections.abc import Mapping
 from typing import Any
 
-from seqbook.i18n import current_language, translated, translation_of
+from seqbook.i18n import current_language, is_shown_as_written, translated
 from seqbook.i18n.passages import with_passages
-from seqbook.messages import message
+from seqbook.messages import translated_passage
 
 
 def translated_markdown(markdown: str) -> str:
     """A passage with no current translation stays in English, with a note."""
-    return markdown if current_language() == "en" else with_passages(markdown, translated_passage)
-
-
-def translated_passage(english: str) -> str:
-    return translation_of(english) or message("editions.stale", english=english).render()
+    return markdown if is_shown_as_written() else with_passages(markdown, translated_passage)
 
 
 def translated_notebook(notebook: Mapping[str, Any]) -> dict[str, Any]:

@@ -11,8 +11,8 @@ import torch
 from torch import nn
 from tqdm import tqdm
 
-from seqbook.errors import SeqbookError
 from seqbook.messages import message
+from seqbook.project.wording import ProjectError, in_learners_language
 from seqbook.seq2seq.batches import Example
 from seqbook.seq2seq.timed import train_for
 from seqbook.seq2seq.training import Recipe, Trainer
@@ -71,9 +71,8 @@ class Budget:
         return max(self.minutes - self.used, 0.0)
 
     def __str__(self) -> str:
-        return message(
-            "project.budget", used=self.used, minutes=self.minutes, speed=self.speed
-        ).render()
+        values = {"used": self.used, "minutes": self.minutes, "speed": self.speed}
+        return in_learners_language(message("project.budget", **values))
 
     def train(
         self,
@@ -88,7 +87,7 @@ class Budget:
         The time takes the place of the recipe's `epochs`, and the learning rate ends at 0.
         """
         if (seconds := 60 * (self.left if minutes is None else minutes)) <= 0:
-            raise SeqbookError(message("project.budget_spent").render())
+            raise ProjectError(message("project.budget_spent"))
         with self:
             trainer, before = Trainer(model, examples, recipe, seed, "cpu"), self.used
             most_steps = MOST_EPOCHS * trainer.steps_per_epoch

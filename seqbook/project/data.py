@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from seqbook.errors import SeqbookError
 from seqbook.messages import message
+from seqbook.project.wording import ProjectError
 
 FOLDER = "data"
 
@@ -65,10 +65,10 @@ def _text(path: Path) -> str:
     try:
         return path.read_text("utf-8-sig")
     except FileNotFoundError:
-        raise SeqbookError(message("project.no_data", file=str(path)).render()) from None
+        raise ProjectError(message("project.no_data", file=str(path))) from None
     except UnicodeDecodeError:
         raise _damaged(path) from None
 
 
-def _damaged(path: Path) -> SeqbookError:
-    return SeqbookError(message("project.damaged_data", file=str(path)).render())
+def _damaged(path: Path) -> ProjectError:
+    return ProjectError(message("project.damaged_data", file=str(path)))

@@ -11,10 +11,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from seqbook.errors import SeqbookError
 from seqbook.files import write_atomically
 from seqbook.messages import Message, message
 from seqbook.project.data import TestSet
+from seqbook.project.wording import ProjectError
 
 FILE = "translations.tsv"
 MOST_MEGABYTES = 20
@@ -27,12 +27,11 @@ _ID = re.compile(
 _MOST_HEADERS = 2  # a spreadsheet may add a title or "sep=;" above the names of the columns
 
 
-class WrongFile(SeqbookError):
+class WrongFile(ProjectError):
     """It cannot be scored."""
 
     def __init__(self, problem: str, **values: str | int) -> None:
-        self.message: Message = message(f"project.{problem}", **values)
-        super().__init__(self.message.render())
+        super().__init__(message(f"project.{problem}", **values))
 
 
 def write_translations(translations: Iterable[str], test: TestSet, path: str | Path = FILE) -> None:

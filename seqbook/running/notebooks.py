@@ -9,6 +9,9 @@ from typing import Any
 
 from seqbook.digests import short_digest
 from seqbook.errors import SeqbookError
+from seqbook.i18n import Language
+from seqbook.i18n.choosing import language_of_notebook
+from seqbook.messages import problem
 
 MOST_MEGABYTES = 100
 MOST_CELLS = 5_000
@@ -45,6 +48,8 @@ class Notebook:
     saved_passes: frozenset[str] = frozenset()
     # Its own name and content, if its code may look for them.
     itself: tuple[str, bytes] | None = None
+    # That of the edition which it came from, if it tells.
+    language: Language | None = None
 
 
 def notebooks_under(folder: Path) -> list[Path]:
@@ -67,10 +72,10 @@ def is_litter(name: str) -> bool:
 def readable_bytes(path: Path, name: str) -> bytes:
     try:
         if path.stat().st_size > MOST_MEGABYTES * 10**6:
-            raise Unreadable(f"{name} is over {MOST_MEGABYTES} MB. Clear its outputs.")
+            raise Unreadable(problem("too_large", name=name, most=MOST_MEGABYTES))
         return path.read_bytes()
     except OSError as error:
-        raise Unreadable(f"{name} cannot be opened: {error.strerror}.") from None
+        raise Unreadable(problem("not_opened", name=name, reason=str(error.strerror))) from None
 
 
 def read_notebook(path: Path, name: str = "") -> Notebook:
@@ -83,24 +88,25 @@ def parse_notebook(stored: bytes, name: str) -> Notebook:
     try:
         content = json.loads(stored)
     except (ValueError, RecursionError):
-        problem = "is cut short or is not a notebook" if stored else "is empty"
-        raise Unreadable(f"{name} {problem}.") from None
+        raise Unreadable(problem("cut_short" if stored else "empty", name=name)) from None
     try:
         # Before version 4 the cells lay in worksheets, and a code cell's text was its "input".
         sheets = [content] if "cells" in content else content["worksheets"]
         listed = [cell for sheet in sheets for cell in sheet["cells"]]
         if len(listed) > MOST_CELLS:
-            raise Unreadable(f"{name} has more than {MOST_CELLS} cells.")
+            raise Unreadable(problem("many_cells", name=name, most=MOST_CELLS))
         line_end = "\n" if content.get("nbformat") == 2 else ""  # that version stores none
         cells = [_cell(number, cell, line_end) for number, cell in enumerate(listed, start=1)]
         if sum(len(cell.source) for cell in cells if cell.is_code) > MOST_CODE_CHARACTERS:
-            raise Unreadable(f"{name} has more than {MOST_CODE_CHARACTERS:,} characters of code.")
+            raise Unreadable(problem("much_code", name=name, most=MOST_CODE_CHARACTERS))
         is_chapter = bool(_at(content, "metadata", "seqbook", "fingerprint"))
         looks = any(cell.is_code and "ipynb" in cell.source for cell in cells)
         itself = (name, stored) if looks else None
-        return Notebook(cells, is_chapter, saved_passes=_saved_passes(listed), itself=itself)
+        stated = _at(content, "metadata", "seqbook", "language")
+        language = language_of_notebook(stated, (c.source for c in cells if not c.is_code))
+        return Notebook(cells, is_chapter, {}, _saved_passes(listed), itself, language)
     except (LookupError, TypeError, AttributeError):
-        raise Unreadable(f"{name} is JSON, but not a notebook.") from None
+        raise Unreadable(problem("not_a_notebook", name=name)) from None
 
 
 def stored_pictures(stored: bytes) -> list[tuple[str, str]]:

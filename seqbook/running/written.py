@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 from seqbook.checks.recording import Recording
 from seqbook.digests import short_digest
+from seqbook.i18n.layout import has_chinese
 from seqbook.running.notebooks import Cell, picture_digest
 from seqbook.running.prose import plain_line, prose_in, texts_in, words_of
 from seqbook.running.statements import readable_statements
@@ -45,7 +46,7 @@ def _passages(
 
     Failing that it is their other prose, so that no answer is ever taken for a blank.
     """
-    names, given = [question.name for question in recording.questions], _Given(recording)
+    names, given = [question.name for question in recording.questions], _Given(recording, cells)
     known = set(vars(builtins)).union(
         *(
             s.binds
@@ -57,7 +58,7 @@ def _passages(
     elsewhere, remarks = list[Passage](), list[Passage]()
     current, is_near, has_its_cell = None, False, set()
     for cell in cells if names else []:
-        prompts = [q.name for q in recording.questions if _holds(cell.source, q.prompt)]
+        prompts = [q.name for q in recording.questions if given.asks(cell, q.prompt)]
         if asked := [cell.name] if cell.name in names else prompts:
             current, is_near = asked[0], True
             under[current] += remarks
@@ -95,14 +96,19 @@ def _passages(
 
 
 class _Given:
-    """What came with the notebook, in this release or an earlier one."""
+    """What came with the notebook, in this release or an earlier one, and in any language."""
 
-    def __init__(self, recording: Recording) -> None:
+    def __init__(self, recording: Recording, cells: list[Cell]) -> None:
+        self._chinese = _in_chinese(cells, recording)
         self._texts = [*recording.text_cells, *recording.earlier_text_cells]
+        self._texts += [text for versions in self._chinese.values() for text in versions]
         code = [*recording.setup_cells, *recording.earlier_setup_cells]
         code += [*recording.demo_cells, *recording.earlier_demo_cells]
         self._code = [{s.meaning for s in readable_statements(cell)} for cell in code]
         self.lines = _lines_of(tuple(self._texts), (*code, *(e.stub for e in recording.exercises)))
+
+    def asks(self, cell: Cell, prompt: str) -> bool:
+        return any(_holds(cell.source, text) for text in (prompt, *self._chinese.get(prompt, ())))
 
     def is_text(self, cell: Cell) -> bool:
         return (
@@ -122,6 +128,28 @@ class _Given:
 
     def added_to(self, text: str) -> str:
         return "\n".join(line for line in text.splitlines() if plain_line(line) not in self.lines)
+
+
+def has_its_text(cells: list[Cell], recording: Recording) -> bool:
+    """Whether the assignment's title or one of its questions is there, in any language."""
+    from seqbook.running.editions import translations_of
+
+    chinese, prompts = translations_of(recording), [q.prompt for q in recording.questions]
+    texts = [recording.title, *prompts, *(text for p in prompts for text in chinese.get(p, ()))]
+    for opening in recording.text_cells[:1]:
+        texts += [text.partition("\n")[0].lstrip("# ") for text in chinese.get(opening, ())]
+    return any(text.strip() in cell.source for text in texts for cell in cells)
+
+
+def _in_chinese(cells: list[Cell], recording: Recording) -> dict[str, list[str]]:
+    """An English notebook is spared the catalogues, also where its own text quotes Chinese."""
+    names = [question.name for question in recording.questions]
+    prose = [cell.source for cell in cells if not cell.is_code and cell.name not in names]
+    if not any(has_chinese(text) and text not in recording.text_cells for text in prose):
+        return {}
+    from seqbook.running.editions import chinese_versions
+
+    return chinese_versions(prose, recording)
 
 
 def pictures_in(cell: Cell, text: str, files: dict[str, bytes]) -> list[str]:

@@ -9,12 +9,12 @@ from playwright.sync_api import expect
 
 from grader.quizzes.questions import read_quiz
 from grader.quizzes.variants import book_variant
-from seqbook.i18n import speaking
+from seqbook.i18n import TAGS, speaking
 from seqbook.messages import message
 from tests.browsing import PHONE, PROSE, SIDEWAYS, SITE, UNRENDERED, phone, visit
 from tools.contents import pages
 from tools.interactive import FIGURES
-from tools.words import TAGS, words_in
+from tools.words import words_in
 
 pytestmark = pytest.mark.browser
 

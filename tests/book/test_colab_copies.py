@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import re
+import zipfile
 
 import nbformat
 import pytest
@@ -61,7 +62,10 @@ def test_a_copy_has_its_diagrams_inside_and_links_to_the_site(page, published):
 def test_the_wheel_with_every_assignment_is_small(published):
     (wheel,) = published.glob("*.whl")
     assert (published / "requirements.txt").read_text() == f"{SITE}colab/{wheel.name}\n"
-    assert wheel.stat().st_size < 2 * 10**6
+    with zipfile.ZipFile(wheel) as archive:
+        chinese = sum(f.compress_size for f in archive.infolist() if f.filename.endswith(".po"))
+    assert wheel.stat().st_size - chinese < 2 * 10**6
+    assert 0 < chinese < 700_000
 
 
 @pytest.mark.parametrize("site", [SITE, ""])

@@ -62,3 +62,10 @@ def test_the_models_are_fetched_by_default(files, tmp_path, monkeypatch):
     said = " ".join(seqbook("fetch").output.split())
     assert f"✓ {models.BART} 1.5 MB" in said
     assert f"The hub is down. Still missing: a.txt, {models.GPT2}" in said
+
+
+def test_a_chinese_folder_hears_it_in_chinese(files, tmp_path, monkeypatch):
+    (tmp_path / ".seqbook-language").write_text("zh-TW")
+    monkeypatch.chdir(tmp_path)
+    said = seqbook("fetch", "--no-models").output
+    assert "無法取得 a.txt" in said and "仍然缺少：a.txt\n" in said

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from grader.assignments.assignment import Assignment
+from tests.chinese import BACKPROP, in_language
 from tests.classroom import grades, hand_in
 from tools import ROOT
 from tools.sample_class import solved
@@ -34,7 +34,7 @@ def a_git_address(folder):
 def test_start_init_and_grade(source, tmp_path):
     site, work, package = tmp_path / "site", tmp_path / "work", source(tmp_path / "source")
     subprocess.run([*PIP, "install", "--no-deps", "--target", site, package], check=True)
-    hand_in(work, {"class/a/work.ipynb": solved(Assignment(ROOT / "solutions/01_backprop"))})
+    hand_in(work, {"class/a/work.ipynb": solved(BACKPROP)})
 
     def run(*arguments):
         environment = os.environ | {"PYTHONPATH": str(site)}
@@ -43,6 +43,8 @@ def test_start_init_and_grade(source, tmp_path):
 
     assert str(site) in run("-c", "from seqbook.content import CONTENT; print(CONTENT)")
     run(site / "bin/seqbook", "start", "mine", "--no-lab")
+    run(site / "bin/seqbook", "start", "chinese", "--no-lab", "--language", "zh-CN")
+    assert "遗忘门" in (work / "chinese/book/05_lstm.ipynb").read_text("utf-8")
     run(site / "bin/seqbook", "init", "course", "--assignment", "01_backprop")
     run(site / "bin/seqbook", "grade", "class", "--course", "course")
     run(site / "bin/seqbook", "export", "--course", "course", "--format", "moodle-quiz")
@@ -56,3 +58,5 @@ def test_start_init_and_grade(source, tmp_path):
     subprocess.run([*PIP, "install", "--no-deps", "--target", site, wheel], check=True)
     assert str(site) in run("-c", "from seqbook.content import CONTENT; print(CONTENT)")
     assert "Ready to hand in" in run(site / "bin/seqbook", "check", "class/a/work.ipynb")
+    hand_in(work, {"chinese.ipynb": in_language(solved(BACKPROP), "zh-CN")})
+    assert "log_softmax: 通过。" in run(site / "bin/seqbook", "check", "chinese.ipynb")

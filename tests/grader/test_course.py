@@ -194,7 +194,7 @@ def test_two_runs_at_once_are_refused(course, grade):
 
 
 def test_a_course_from_a_newer_release_is_refused(course, grade):
-    edit(course / "seqbook.json", '"format": 2', '"format": 4')
+    edit(course / "seqbook.json", '"format": 2', '"format": 5')
     assert "newer seqbook" in grade({"a/toy.ipynb": toy()}, exit_code=2)
 
 

@@ -29,6 +29,12 @@ def test_it_has_our_checks_and_nothing_that_the_class_must_not_see(course):
     assert {name.split("/", 1)[1] for name in files if "01_backprop" in name or "toy" in name} == {
         "exercises/01_backprop/01_backprop.checks.json",
         "exercises/01_backprop/01_backprop.hints.toml",
+        "translations/zh-TW/exercises/01_backprop.po",
+    }
+    assert {
+        name.rpartition("/")[2] for name in files if re.search("/translations/|book/g", name)
+    } == {
+        *("01_backprop.po", "project.po", "messages.po", "probes.po", "terms.toml", "glossary.md")
     }
     secret = (course / "secret.txt").read_bytes().strip()
     assert [name for name, content in files.items() if secret in content] == []
@@ -41,7 +47,7 @@ def test_colabs_packages_satisfy_every_range(course):
     (metadata,) = (text for name, text in contents(course).items() if name.endswith("/METADATA"))
     needed = map(Requirement, message_from_bytes(metadata).get_all("Requires-Dist"))
     ranges = {canonicalize_name(each.name): each.specifier for each in needed}
-    lacking = {"ctranslate2", "gensim", "opencc", "sacrebleu", "tensorboardx"}
+    lacking = {"ctranslate2", "gensim", "opencc", "polib", "sacrebleu", "tensorboardx"}
     assert ranges.keys() - colab.keys() == lacking
     assert [name for name in ranges.keys() & colab.keys() if colab[name] not in ranges[name]] == []
 

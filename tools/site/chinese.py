@@ -10,9 +10,9 @@ from sphinx.application import Sphinx
 from sphinx.transforms import SphinxTransform
 from sphinx.util.osutil import relative_uri
 
-from seqbook.i18n import Language, language_named, speaking
+from seqbook.i18n import TAGS, Language, language_named, speaking
 from seqbook.messages import message
-from tools.words import TAGS, words_in
+from tools.words import words_in
 
 # A staged page has each heading in English, and then a paragraph with this mark and its Chinese.
 HEADING_MARK = "§ "

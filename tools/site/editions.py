@@ -13,11 +13,11 @@ from sphinx.util.osutil import relative_uri
 
 from seqbook.digests import short_digest
 from seqbook.files import write_atomically
-from seqbook.i18n import LANGUAGES, Language
+from seqbook.i18n import LANGUAGES, TAGS, Language
 from tools import ROOT
 from tools.contents import pages
 from tools.site.downloads import Publication, folder_of
-from tools.words import TAGS, words_in
+from tools.words import words_in
 
 # In an edition's folder: the digest of what it was rendered from.
 STAMP = ".sources"

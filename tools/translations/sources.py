@@ -9,17 +9,20 @@ from typing import Any
 
 from grader.assignments.assignment import Assignment, assignments_in
 from grader.assignments.hints import FILE as HINTS
+from grader.assignments.notebooks import source_notebook
 from grader.assignments.rubric import split_rubric
+from grader.project.starter import OWN_CREDIT, STARTER, TATOEBA_CREDIT, starter_with_placeholders
 from grader.quizzes.chapter import without_quiz
 from grader.quizzes.questions import quiz_names, read_quiz
 from seqbook.checks.hints import read_hints
 from seqbook.checks.recording import SUFFIX, read_recording
-from seqbook.i18n.catalogues import MESSAGES, RUBRICS
+from seqbook.i18n.catalogues import MESSAGES, PROBES, PROJECT, PROJECT_RUBRIC, RUBRICS
 from seqbook.i18n.pages import described_pictures, is_given_text
 from seqbook.i18n.passages import has_words, one_line, passages_in
 from seqbook.messages import catalogue
 from tools import ROOT
 from tools.contents import pages
+from tools.translations.probes import probes_words
 from tools.words import CATALOGUE as SITE
 from tools.words import words_in
 
@@ -46,7 +49,7 @@ def _readers() -> dict[str, Callable[[], Passages]]:
     readers |= {p.name: partial(_page, p.name) for p in pages() if p.name.startswith("book/")}
     for name, assignment in assignments_in(ROOT / "solutions").items():
         readers[f"exercises/{name}"] = partial(_assignment, assignment)
-    return readers
+    return readers | {PROBES: _probes, PROJECT: _project, PROJECT_RUBRIC: _project_rubric}
 
 
 def _messages() -> Passages:
@@ -121,3 +124,20 @@ def _rubrics() -> Passages:
     for name, assignment in assignments_in(ROOT / "solutions").items():
         for question, answer in assignment.model_answers.items():
             yield from ((text, f"{name}.{question}") for text, _ in split_rubric(answer)[1])
+
+
+def _probes() -> Passages:
+    for path in sorted(ROOT.glob(f"exercises/*/*{SUFFIX}")):
+        yield from ((text, path.parent.name) for text in probes_words(read_recording(path)))
+
+
+def _project() -> Passages:
+    yield from _notebook(source_notebook(STARTER, starter_with_placeholders(), {}))
+    yield from ((credit, "credit") for credit in (TATOEBA_CREDIT, OWN_CREDIT))
+
+
+def _project_rubric() -> Passages:
+    """Apart from the project's text, which learners get."""
+    for cell in source_notebook(STARTER, starter_with_placeholders(), {}).cells:
+        if cell.cell_type == "markdown" and not is_given_text(cell):
+            yield from ((text, cell.id) for text, _ in split_rubric(cell.source)[1])

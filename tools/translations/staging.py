@@ -10,12 +10,12 @@ import yaml
 
 from grader.editions import source_of, translated_page
 from seqbook.files import write_atomically
-from seqbook.i18n import Language, speaking, translated
+from seqbook.i18n import TAGS, Language, speaking, translated
 from seqbook.i18n.passages import headings_in
 from tools import BOOK, ROOT, interactive
 from tools.contents import pages, short_name
 from tools.site.chinese import HEADING_MARK
-from tools.words import CATALOGUE, TAGS, words_in
+from tools.words import CATALOGUE, words_in
 
 
 def stage(language: Language, folder: Path) -> None:

@@ -10,6 +10,8 @@ from importlib import metadata
 from pathlib import Path
 
 import seqbook
+from seqbook.content import CONTENT
+from seqbook.learner_wheel import translations_for
 
 INSTALLER = Path(__file__).with_name("install.py")
 _IMPORTED = re.compile(r"^[ \t]*(?:from|import) (\w+)", re.MULTILINE)
@@ -27,6 +29,8 @@ def bundle(sources: Iterable[str]) -> dict[str, bytes]:
         for path in sorted(package.rglob("*"))
         if path.is_file() and "__pycache__" not in path.parts
     }
+    ours = [folder.name for folder in sorted(CONTENT.glob("exercises/*"))]
+    files |= {f"code/{name}": path.read_bytes() for name, path in translations_for(ours).items()}
     versions = _versions()
     texts = {
         "python.txt": ["{}.{}".format(*sys.version_info)],

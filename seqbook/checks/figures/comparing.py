@@ -39,12 +39,19 @@ def difference(expected: Picture, got: Picture, rules: Rules) -> Difference | No
     return Difference(message("checks.lines", lines=faults)) if faults else None
 
 
+def shown_and_counted(mark: Mark) -> str | Message:
+    is_cut = len(mark.rows) > _MOST_SHOWN
+    return (
+        message("figures.in_all", rows=shown(mark), count=len(mark.rows)) if is_cut else shown(mark)
+    )
+
+
 def shown(mark: Mark) -> str:
     rows = mark.rows[:_MOST_SHOWN]
     if mark.shape in _BARS and not any(row[-1] for row in mark.rows):
         rows = [row[:-1] for row in rows]
     items = [_row(row, mark.shape in _PLACED) for row in rows]
-    items += [f"… ({len(mark.rows)} in all)"] * (len(mark.rows) > len(rows))
+    items += ["…"] * (len(mark.rows) > len(rows))
     if mark.shape == "image":
         return plain_text("\n".join(items))
     lines = textwrap.wrap(

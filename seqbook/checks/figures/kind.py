@@ -54,7 +54,7 @@ class Figure:
         return difference(expected, got, rules)
 
     def show(self, value: Any) -> str:
-        return shown(value) if isinstance(value, Mark) else f"<{self.describe(value).render()}>"
+        return shown(value) if isinstance(value, Mark) else f"<{self.describe(value).in_english()}>"
 
     def _picture(self, value: Any) -> Picture:
         return value if isinstance(value, Picture) else picture_of(figure_behind(value))

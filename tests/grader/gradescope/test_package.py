@@ -22,6 +22,8 @@ def test_the_zip_is_made_before_anything_is_graded_and_lacks_the_secret(course):
     secret = (course / "secret.txt").read_bytes().strip()
     assert not any(secret in content for content in files.values())
     assert [name for name in files if b"numbers[: end" in files[name]] == ["solutions/toy.ipynb"]
+    assert "code/seqbook_content/translations/zh-TW/messages.po" in files
+    assert files["language.txt"] == b"en"
     exercises = Recording.model_validate_json(files["checks.json"]).exercises
     assert all(any(probe.hidden for probe in exercise.probes) for exercise in exercises)
 

@@ -6,6 +6,7 @@ import json
 import re
 import shutil
 import zipfile
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -13,7 +14,10 @@ import pytest
 from grader import Course
 from grader.project.assignment import Project
 from grader.running.runner import LocalRunner
-from seqbook.project.translations import as_table
+from seqbook.checks.notebook import NotPassed, check
+from seqbook.project.data import load_test_set
+from seqbook.project.translations import WrongFile, as_table, write_translations
+from tests.chinese import english_in, stripped
 from tests.classroom import edit, feedback, grades, hand_in, seqbook
 from tests.projects import BRONZE, GOLD, SILVER, Knowing, pairs_file, starter, translations_by
 from tools.lms_downloads import Student, canvas_download, moodle_download, moodle_worksheet, zipped
@@ -285,3 +289,22 @@ def test_a_refusal_leaves_no_project(course, tmp_path, count, options, cause):
     shutil.rmtree(course / "solutions/project")
     assert cause in seqbook(*command).output
     assert not (course / "solutions/project").exists()
+
+
+def test_in_chinese_it_has_its_own_figures_and_a_blank_report_is_blank(course, grade, monkeypatch):
+    Course.create(course, [], language="zh-CN")
+    notebook = json.loads(starter(course))
+    prose = "".join("".join(c["source"]) for c in notebook["cells"] if c["cell_type"] != "code")
+    assert "**5 标准分钟**" in prose and "各有 40 个句子" in prose and english_in(prose) == []
+    files = work(course, "a", GOLD) | {"a/project.ipynb": stripped(notebook)}
+    english = (course / "editions/en/project.ipynb").read_bytes()
+    grade(files | work(course, "b", GOLD) | {"b/project.ipynb": english})
+    assert column(course, "score") == {"a": "20", "b": "20"}
+    assert "化名" in feedback(course, "a", "project") and "排行榜" in leaderboard(course)
+    assert "Leaderboard" in (course / "project-leaderboard-en.html").read_text("utf-8")
+    monkeypatch.chdir(course / "release/project")
+    with pytest.raises(NotPassed, match="还没有"):
+        check("project", "translations")
+    with pytest.raises(WrongFile) as raised:
+        write_translations([], load_test_set(Path("data")))
+    assert raised.value._render_traceback_()[0].startswith("译文有 0 句")

@@ -9,6 +9,7 @@ import pytest
 from grader.assignments.assignment import assignments_in
 from seqbook.checks.recording import read_recording
 from seqbook.running.work import find_work
+from tests.chinese import stripped
 from tests.classroom import TOY, blank, cell, code, text, toy, with_cells
 from tests.seqbook.running.graders import checked, loaded, passes, recorded, saved
 from tests.seqbook.running.habits import HABITS, with_habits
@@ -28,10 +29,6 @@ def work(tmp_path):
         return find_work(loaded(saved(tmp_path, notebook, files)), recording)
 
     return find
-
-
-def stripped(notebook):
-    return {"cells": [{k: c[k] for k in ("cell_type", "source")} for c in notebook["cells"]]}
 
 
 def added_to(marker, addition, notebook=None):
