@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -53,6 +54,8 @@ def copy_course(course: Path, folder: Path, language: Language = "en") -> Change
     }
     in_progress = _assignments_in_progress(folder, untouched)
     pinned = {n for n in present if present[n] != newest[n] and _is_pinned(n, in_progress)}
+    for name in _recorded_runs_in_use(folder, present.keys() - untouched) & present.keys():
+        del newest[name]
     changes = Changes()
     for name, wanted in newest.items():
         is_newer = record.get(name) != wanted
@@ -131,6 +134,13 @@ def _assignments_in_progress(folder: Path, untouched: set[str]) -> set[str]:
     """Work may also be in a renamed notebook or a copy, which uses the same checks."""
     notebooks = [path.relative_to(folder) for path in notebooks_under(folder / "exercises")]
     return {path.parts[1] for path in notebooks if path.as_posix() not in untouched}
+
+
+def _recorded_runs_in_use(folder: Path, changed: set[str]) -> set[str]:
+    """A chapter that stays as the learner left it may not be able to read a newer record."""
+    chapters = [folder / name for name in changed if re.fullmatch(r"book/\w+\.ipynb", name)]
+    code = b"".join(path.read_bytes() for path in chapters if path.is_file())
+    return {f"book/results/{n.decode()}.json" for n in re.findall(rb'load_result\(\\"(\w+)', code)}
 
 
 def _is_pinned(name: str, in_progress: set[str]) -> bool:

@@ -77,6 +77,19 @@ def test_work_is_kept_with_its_checks_and_the_learner_is_told(folder):
         assert folder.holds(*FILES) == ["my notes", "new", "my answer", "old", "new"]
 
 
+def test_a_chapter_with_work_in_it_keeps_the_recorded_run_that_it_reads(folder):
+    records = ["book/results/read.json", "book/results/other.json"]
+    folder.install("old", records)
+    folder.start()
+    folder.write(CHAPTER, 'mine = load_result("read")')
+    folder.install("new", [CHAPTER, *records])
+    assert "results" not in folder.start()
+    assert folder.holds(*records) == ["old", "new"]
+    (folder.path / CHAPTER).unlink()
+    folder.start()
+    assert folder.holds(*records) == ["new", "new"]
+
+
 def test_renaming_an_assignments_folder_gives_the_newer_one_beside_it(folder):
     folder.write(NOTEBOOK, "my answer")
     folder.install("new", [CHECKS])
