@@ -119,5 +119,5 @@ def _zipped(files: dict[str, bytes]) -> bytes:
         for name, content in files.items():
             member = zipfile.ZipInfo(name)
             member.external_attr = 0o100644 << 16
-            archive.writestr(member, content, zipfile.ZIP_DEFLATED, compresslevel=3)
+            archive.writestr(member, content, zipfile.ZIP_DEFLATED, compresslevel=6)
     return buffer.getvalue()

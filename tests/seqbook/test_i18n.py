@@ -59,7 +59,12 @@ def write(tmp_path, monkeypatch):
 
 def test_a_page_falls_into_passages_without_its_code_and_equations():
     assert passages_in(PAGE) == [
-        *("The `title`", 'A quoted paragraph with `"  7"`.', "An item that leads to", "and goes on."),
+        *(
+            "The `title`",
+            'A quoted paragraph with `"  7"`.',
+            "An item that leads to",
+            "and goes on.",
+        ),
         *("Left", "`a \\| b` here", "An answer", "![Its alt text](a.svg)"),
     ]
 
