@@ -281,6 +281,7 @@ CHECKS = {
             corpus("rows that end with EOS", 2, ["abcd. abdc."]),
             corpus("padding and other ids after EOS", 2, ["abcd.e.f abdc.___"]),
             corpus("two sentences, one short and one long", 2, ["ab.___ abcd.", "efghcd efhg."]),
+            corpus("two hypotheses that are too short", 2, ["abc.__ abcde.", "efg.__ efgh._"]),
             corpus("batches of different sizes", 2, ["abc. abd.", "eff. ef._"], ["ghabc gha"]),
             corpus("an order with no match, at first", 3, ["abdc. abcd."], ["efgh efg."]),
             corpus(

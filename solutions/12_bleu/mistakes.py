@@ -408,6 +408,12 @@ MISTAKES = {
             {"r=len(theirs)": "r=len(theirs) if ours else 0"},
         ),
         Mistake(
+            "last_reference_only",
+            "Your r is the length of the last reference alone. Add each reference's length to it, "
+            "as you do for c.",
+            {", r=len(theirs))": ', r=len(theirs) - self.tally["r"])'},
+        ),
+        Mistake(
             "order_without_ngrams",
             "You divide by zero when no hypothesis so far is long enough for some order. That "
             "order has no match, so the score is 0.",
