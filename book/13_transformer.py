@@ -1449,15 +1449,16 @@ left.legend()
 plots.show("BLEU of the Transformer and the RNN, by training time and by length.")
 
 # %% [markdown]
-# *The RNN learns faster at first, and the Transformer reaches it after about 8 minutes. Both do much
+# *The RNN learns faster at first, and the Transformer reaches it after about 12 minutes. Both do much
 # worse on the longest sentences.*
 #
-# After 20 minutes of processor time, with beam search for both, the Transformer scores a little
-# over 41 on the 2016 test set, and the RNN about 40. The paired interval of
-# [chapter 12](12_bleu.ipynb) lies just above 0, and on the validation pairs the two are almost
-# equal. So in this run the Transformer is a little ahead, with fewer parameters and fewer epochs. Its lead is
-# largest on the longest sentences. But there are only 52 of those, and the RNN is ahead on the next
-# longest, so we can't claim a trend.
+# After 32 minutes of processor time, with beam search for both, the Transformer scores about 43 on
+# the 2016 test set, and the RNN a little over 41. The paired interval of [chapter 12](12_bleu.ipynb)
+# lies above 0. So in this run the Transformer is ahead, with fewer parameters and fewer epochs. Its
+# lead is largest on the longest sentences. But there are only 52 of those, so we can't claim a trend.
+#
+# The two models make different errors. As an ensemble, which [chapter 11](11_translation.ipynb) explained,
+# they score about a point more than the Transformer alone.
 #
 # Here are the first four test sentences, from the same record.
 
@@ -1469,14 +1470,14 @@ for sample in details["samples"][:4]:
 
 # %% [markdown]
 # Both models write mostly fluent English, even when they are wrong. In the second sentence, "saftig-grünes
-# Gras" is lush green grass, and both write a second fence instead. Fluent output that the source
-# doesn't support is called a **hallucination**. In the third and fourth sentences, the RNN keeps words
-# that the Transformer loses. A difference of one BLEU point can't be seen in a few sentences.
+# Gras" is lush green grass, and the RNN writes a second fence. Fluent output that the source
+# doesn't support is called a **hallucination**. In the fourth sentence, both lose the rare word for
+# "snowmobiles". A difference of one or two BLEU points can't be judged from a few sentences.
 #
 # #### What this does and doesn't show
 #
 # - **Neither model was tuned for this task.** Both use training settings that come from chapter 11's
-#   LSTM translators, and those may suit the RNN better.
+#   LSTM translator, and those may suit the RNN better.
 # - **It is one seed and one design of each kind.** The interval covers the
 #   choice of test sentences. It doesn't cover the randomness of training, which in chapter 11 moved
 #   one score by 5 points.
@@ -1639,7 +1640,7 @@ torch.testing.assert_close(here, there, atol=1e-4, rtol=0)  # the same for a wid
 #   normalisation. A decoder layer also has cross-attention.
 # - The causal mask stops the decoder from copying its answer, and makes an exact key-value cache possible.
 # - Subwords spell rare words with a small vocabulary.
-# - On Multi30k, at equal processor time, the Transformer ended about one BLEU point ahead of a recurrent
+# - On Multi30k, at equal processor time, the Transformer ended between one and two BLEU points ahead of a recurrent
 #   translator with attention.
 #
 # ## Further reading

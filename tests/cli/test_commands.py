@@ -21,13 +21,13 @@ TARGETS = {
     "addition_keras": lambda m: m["char_accuracy"] >= 0.99 and m["answer_accuracy"] >= 0.98,
     "chinese": lambda m: m["bleu"] >= 30 and m["minutes"] <= 30,
     "copy_task": lambda m: m["median bit_error, NTM, length 40"] < 0.01,
-    "multi30k": lambda m: m["bleu"] >= 36.5 and m["minutes"] <= 60,
+    "multi30k": lambda m: m["bleu"] >= 44 and m["minutes"] <= 60,
     "project": lambda m: all(
         m[f"{better}_private_bleu"] - m[f"{worse}_private_bleu"]
         > m[f"{better}_over_{worse}_margin"]
         for worse, better in [("bronze", "silver"), ("silver", "gold")]
     ),
-    "ptb": lambda m: m["adapted_test_perplexity"] < m["test_perplexity"] <= 76.5,
+    "ptb": lambda m: m["adapted_test_perplexity"] <= 65 and m["test_perplexity"] <= 76.5,
     "tutorial": lambda m: m["bleu"] >= m["baseline_bleu"] + 10 and m["speedup"] >= 10,
     "word2vec": lambda m: m["ws353"] >= m["baseline_ws353"] - 0.02,
 }
