@@ -17,7 +17,7 @@ from seqbook.seq2seq.ensemble import Ensemble
 from seqbook.seq2seq.losses import mean_loss
 from seqbook.seq2seq.model import Design
 from seqbook.seq2seq.timed import train_for
-from seqbook.seq2seq.training import Recipe, Trainer
+from seqbook.seq2seq.training import Recipe, Trainer, has_fast_bfloat16
 from seqbook.transformer.model import TransformerDesign
 from seqbook.translation.scores import evaluate, score
 from seqbook.translation.search_limits import BEAM_WIDTH
@@ -77,7 +77,7 @@ def train_both(splits: Splits, plan: Plan, seed: int) -> Both:
     slower = max(member.seconds for member in members.values())
     metrics["minutes"] = (slower + time.process_time() - started) / 60
     settings = {"pairs": {name: len(pairs) for name, pairs in splits._asdict().items()}}
-    settings |= asdict(plan)
+    settings |= asdict(plan) | {"bfloat16": has_fast_bfloat16()}
     del settings["recipe"]["epochs"]
     return Both(
         members,
@@ -99,7 +99,7 @@ def _train(splits: Splits, design: Design | TransformerDesign, plan: Plan, seed:
     if plan.bigrams:
         read = [source for source, _ in examples]
         model.source_embedding = BigramEmbedding(model.source_embedding, read, *plan.bigrams)
-    trainer = Trainer(model, examples, plan.recipe, seed)
+    trainer = Trainer(model, examples, plan.recipe, seed, bfloat16=has_fast_bfloat16())
     validation = translator.examples(splits.validation)
     curve = [
         {

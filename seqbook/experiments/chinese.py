@@ -1,6 +1,6 @@
-"""Chapter 11's Chinese to English translator, on all of Tatoeba's pairs (about 45 minutes).
+"""Chapter 11's Chinese to English translator, on all of Tatoeba's pairs (about 55 minutes).
 
-An RNN and a Transformer each train for 38 minutes of processor time on a core of its own, and
+An RNN and a Transformer each train for 48 minutes of processor time on a core of its own, and
 translate together. Both also have vectors for common pairs of characters.
 """
 
@@ -16,10 +16,10 @@ from seqbook.translation.text import normalise
 from seqbook.translation.translator import Translator
 
 PLAN = Plan(
-    TransformerDesign(width=192, inner=384, decoder_layers=2, dropout=0.1),
-    replace(FRENCH_DESIGN, embedding_size=256, hidden_size=256, encoder_layers=2, dropout=0.2),
-    replace(FRENCH_RECIPE, batch_size=384, rate=8e-3, decay=0.15, rivals=600),
-    seconds=38 * 60,
+    TransformerDesign(width=192, inner=384, decoder_layers=2, dropout=0.15),
+    replace(FRENCH_DESIGN, embedding_size=256, hidden_size=320, encoder_layers=2, dropout=0.3),
+    replace(FRENCH_RECIPE, batch_size=384, rate=6e-3, decay=0.15, rivals=600),
+    seconds=48 * 60,
     min_count=2,
     bigrams=(3, 0.5),
 )

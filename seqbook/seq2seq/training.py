@@ -64,10 +64,16 @@ def count_targets(examples: Sequence[Example], size: int) -> Tensor:
     return tokens.bincount(minlength=size).float()
 
 
+def has_fast_bfloat16() -> bool:
+    """Other processors imitate it, more slowly than they compute in 32 bits."""
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
 class Trainer:
     """Can be stopped after any step, and carried on from `step` and the optimisers.
 
-    With no `device`, it trains on a GPU if there is one.
+    With no `device`, it trains on a GPU if there is one. With `bfloat16`, the layers and Muon
+    multiply in 16 bits, while the weights and the loss keep 32.
     """
 
     def __init__(
@@ -77,10 +83,12 @@ class Trainer:
         recipe: Recipe,
         seed: int = 0,
         device: str | None = None,
+        bfloat16: bool = False,
     ) -> None:
         self.device = device or ("cuda" if torch.cuda.is_available() else "cpu")
         self.model, self.examples = model.to(self.device), examples
         self.recipe, self.seed = recipe, seed
+        self.precision = torch.autocast(self.device, torch.bfloat16, enabled=bfloat16)
         self.optimisers = make_optimisers(model, recipe)
         self.steps_per_epoch = math.ceil(len(examples) / recipe.batch_size)
         self.steps, self.step = recipe.epochs * self.steps_per_epoch, 0
@@ -102,7 +110,9 @@ class Trainer:
     def loss(self, source: Tensor, target: Tensor) -> Tensor:
         model, recipe = self.model.train(), self.recipe
         source, real = hide_words(source, recipe.word_dropout), target != PAD
-        h = read_target(model, source, target, recipe.teacher_forcing)[real]  # [N, ·]
+        with self.precision:
+            h = read_target(model, source, target, recipe.teacher_forcing)[real]  # [N, ·]
+        h = h.to(model.output.weight.dtype)
         if self.chances is None:
             logits = model.output(h)  # [N, V]: none are computed for padding
             return F.cross_entropy(logits, target[real], label_smoothing=recipe.smoothing)
@@ -115,7 +125,8 @@ class Trainer:
         for optimiser in self.optimisers:
             for group in optimiser.param_groups:
                 group["lr"] = self.recipe.rate * rise_and_fall(self.step, self.steps)
-            optimiser.step()
+            with self.precision:
+                optimiser.step()
         self.step += 1
 
 
