@@ -74,7 +74,7 @@ def grade(path: Path, submissions: Path | None, columns: list[str], **options: A
     _list("Could not be placed:", leftovers.unplaced)
     _list("Not graded, until you say which is later:", leftovers.undecided)
     if leftovers.unused:
-        say(f"\n{len(leftovers.unused)} other files were not used. The report lists them.")
+        say(f"\nOther files that were not used: {len(leftovers.unused)}. The report lists them.")
     _say_where(path)
     return 0 if summary.is_complete else 1
 

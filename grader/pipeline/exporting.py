@@ -76,9 +76,12 @@ def export(
         made = _term_export(space, grades) if kind == "term" else _plain_export(grades)
     # With this mark a spreadsheet reads accents rightly. The LMSs write it themselves.
     files = {out: ("\ufeff" + as_csv(made.rows)).encode()}
+    archive = out.with_name(f"{assignment}-{kind}-feedback.zip")
     if made.feedback:
         pages = {name: _feedback(space, name, grade) for name, grade in made.feedback.items()}
-        files[out.with_name(f"{assignment}-{kind}-feedback.zip")] = _zipped(pages)
+        files[archive] = _zipped(pages)
+    else:  # an earlier export's would be uploaded with these grades
+        archive.unlink(missing_ok=True)
     for path, content in files.items():
         folder.write_generated(path, content, durable=True)
     if made.uploaded:

@@ -17,6 +17,7 @@ from grader.reports.pages import render
 from grader.reports.similarity import Answers, Comparison, Likeness
 from grader.reports.term import TermGrade, estimate_of
 from seqbook.checks.recording import Exercise, Question, Recording
+from seqbook.digests import short_digest
 from seqbook.messages import message
 
 _STRUGGLING = 0.4  # of the exercises' points
@@ -97,18 +98,16 @@ def summarise(
     scored = [row for row in rows if row.result and row.counts]
     # A group's members are alike with good reason, so one stands for them all.
     authors = {row.group or row.student: row for row in reversed(scored)}
-    answers = {
-        row.student: skeletons_of(row.result.code, cache)
-        for row in reversed(authors.values())
-        if row.result
-    }
+    results = {row.student: row.result for row in reversed(authors.values()) if row.result}
     stubs = {exercise.name: exercise.stub for exercise in recording.exercises}
 
     def compare() -> _Alike:
+        answers = ((student, skeletons_of(r.code, cache)) for student, r in results.items())
         likeness = Comparison(answers, skeletons_of(references, cache), skeletons_of(stubs, cache))
         return _Alike(likeness.copies_of_solutions(), likeness.similar_answers())
 
-    copies, similar = cache.cached(_Alike, ("alike", answers, references, stubs), compare)
+    digests = [short_digest(ascii([s, result.code]).encode()) for s, result in results.items()]
+    copies, similar = cache.cached(_Alike, ("alike", digests, references, stubs), compare)
     return Summary(
         assignment=recording.assignment,
         title=recording.title,

@@ -4,6 +4,7 @@ Short exercises have few right answers, so only what is rare in the class counts
 """
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -31,14 +32,16 @@ class Likeness:
 class Comparison:
     """Takes skeletons. Fingerprints are kept in arrays, because a large class has millions."""
 
-    def __init__(self, answers: dict[str, Answers], references: Answers, stubs: Answers) -> None:
+    def __init__(
+        self, answers: Iterable[tuple[str, Answers]], references: Answers, stubs: Answers
+    ) -> None:
         self._exercises = list(references)
         self._given = self._fingerprints(stubs)
         self._public = self._own(references)
         self._copies: dict[str, list[str]] = {}
         # Students, by the fingerprints of their code that are not the reference's.
         self._versions: dict[bytes, list[str]] = defaultdict(list)
-        for student, written in answers.items():
+        for student, written in answers:
             own = self._own(written)
             is_public = _are_among(own, self._public)
             if same := self._copied(own, own[is_public]):

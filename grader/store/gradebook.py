@@ -280,7 +280,8 @@ class Gradebook:
             plain = {name for (name,) in self._run("SELECT assignment FROM seqbook_cell")}
             wanted = {k: g for k, g in wanted.items() if g.result or g.assignment not in plain}
             columns = f"student_id, assignment.name, grade.id, {_ANSWER}, auto_score, manual_score"
-            rows = self._rows("grade", f"{columns}, needs_manual_grade").fetchall()
+            # Not fetched all at once, for memory: SQLite lets the current row be changed.
+            rows = self._rows("grade", f"{columns}, needs_manual_grade")
             for student, name, row, answer, automatic, manual, is_waiting in rows:
                 if grade := wanted.get((student, name)):
                     points = grade.points.get(answer)

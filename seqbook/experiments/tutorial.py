@@ -1,8 +1,8 @@
 """Chapter 11's French translator beside the recipe of PyTorch's tutorial (about 20 minutes).
 
-Both train on the same pairs. Each one's time runs from the raw pairs to its test translations.
-The baseline decodes greedily, so `greedy_bleu` is the score to set beside it. `speedup` counts all
-of its 80 epochs, although its validation BLEU stops rising after about 20.
+Both train on the same pairs. Each one's time is processor time on one thread, from the raw pairs
+to its test translations. The baseline decodes greedily, so `greedy_bleu` is the score to set beside
+it. `speedup` counts all of its 80 epochs, although its validation BLEU stops rising after about 20.
 """
 
 import time
@@ -25,6 +25,7 @@ from seqbook.translation.translator import train_translator
 
 
 def run(seed: int) -> Outcome:
+    torch.set_num_threads(1)
     splits = tutorial_splits()
     ours, baseline = _ours(splits, seed), _baseline(splits, seed)
     shown = ("bleu", "training_bleu", "seconds")
@@ -51,10 +52,10 @@ def run(seed: int) -> Outcome:
 
 
 def _ours(splits: Splits, seed: int) -> dict[str, Any]:
-    started = time.perf_counter()
+    started = time.process_time()
     translator, history = train_translator(splits, FRENCH_DESIGN, FRENCH_RECIPE, seed=seed)
     test = evaluate(translator, splits.test, BEAM_WIDTH)
-    seconds = time.perf_counter() - started
+    seconds = time.process_time() - started
     return {
         "bleu": test.bleu,
         "signature": test.signature,
@@ -67,7 +68,7 @@ def _ours(splits: Splits, seed: int) -> dict[str, Any]:
 
 
 def _baseline(splits: Splits, seed: int) -> dict[str, Any]:
-    started = time.perf_counter()
+    started = time.process_time()
     sentences = [(french.split(), english.split()) for french, english in splits.training]
     source, target = (build_vocabulary(side) for side in zip(*sentences, strict=True))
     examples = [(source.encode(french), target.encode(english)) for french, english in sentences]
@@ -81,12 +82,12 @@ def _baseline(splits: Splits, seed: int) -> dict[str, Any]:
     curve = []
     epochs = tutorial_model.train_tutorial(model, examples)
     for loss in tqdm(epochs, "The tutorial's recipe", tutorial_model.EPOCHS, leave=False):
-        paused = time.perf_counter()
+        paused = time.process_time()
         point = {"seconds": paused - started, "loss": loss, "bleu": bleu(splits.validation)}
         curve.append({name: round(value, 3) for name, value in point.items()})
-        started += time.perf_counter() - paused  # the curve is ours, so it costs them no time
+        started += time.process_time() - paused  # the curve is ours, so it costs them no time
     test = bleu(splits.test)
-    seconds = time.perf_counter() - started
+    seconds = time.process_time() - started
     return {
         "bleu": test,
         "seconds": seconds,

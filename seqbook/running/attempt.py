@@ -4,6 +4,7 @@ import builtins
 import contextlib
 import copy
 from collections.abc import Iterable
+from dataclasses import replace
 from fnmatch import fnmatch
 
 from seqbook.checks.observe import load_probes
@@ -67,9 +68,7 @@ class Attempt:
         """Adds words to the verdict, in the session as that now stands."""
         with contextlib.suppress(Stopped, SeqbookError):  # the score is final whatever happens
             found = self._session.diagnose(self._exercise, seconds, bool(self.stopped))
-            self.answer = self.answer.model_copy(
-                update={"verdict": found.added_to(self.answer.verdict)}
-            )
+            self.answer = replace(self.answer, verdict=found.added_to(self.answer.verdict))
 
     def _as_seen(self, probe: RecordedProbe) -> RecordedProbe:
         return probe.model_copy(update={"cases": [c for c in probe.cases if id(c) in self._seen]})

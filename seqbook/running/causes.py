@@ -1,7 +1,7 @@
 """Keeps what went wrong outside the exercises, and says which of it cost an answer."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from seqbook.checks.recording import Exercise, Raised, Recording
 from seqbook.checks.text import plain_text
@@ -96,7 +96,7 @@ class Causes:
         verdict = answer.verdict.model_copy(
             update={"evidence": [fault.note, *answer.verdict.evidence]}
         )
-        return answer.model_copy(update={"verdict": verdict})
+        return replace(answer, verdict=verdict)
 
     def why_unrepeated(self, name: str, attempt: Attempt | None) -> Message:
         """Why the notebook's saved output may show a pass that its code does not give."""

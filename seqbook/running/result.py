@@ -4,6 +4,7 @@ from functools import lru_cache
 from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ValidationInfo
+from pydantic.dataclasses import dataclass
 
 from seqbook.checks.verdict import Verdict
 from seqbook.messages import Message
@@ -16,7 +17,8 @@ def _shared(verdict: Verdict, info: ValidationInfo) -> Verdict:
     return _read_once(verdict.model_dump_json()) if info.mode == "json" else verdict
 
 
-class Answer(BaseModel, frozen=True):
+@dataclass(frozen=True, slots=True)  # a sixth of a model's size, and a class has very many
+class Answer:
     verdict: Annotated[Verdict, AfterValidator(_shared)]
     # The cell that held the definition that was judged.
     code: str = ""

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from seqbook.checks.diagnosis.diagnose import SECONDS, needs_diagnosis
@@ -65,9 +65,7 @@ def run_notebook(
         answer = causes.answer(exercise.name, attempt, track.binder)
         failing = [n for n in exercise.builds_on if result.answers[n].verdict.status != "passed"]
         verdict = answer.verdict.building_on(failing)
-        result.answers[exercise.name] = answer.model_copy(
-            update={"share": track.share, "verdict": verdict}
-        )
+        result.answers[exercise.name] = replace(answer, share=track.share, verdict=verdict)
         # A miss on hidden inputs is no failure to repeat, unless the check's own run was hidden.
         repeated = any(each.passed_visible for each in track.attempts)
         if track.is_trained_unseen:

@@ -88,6 +88,13 @@ def test_canvas_by_its_ids(export, tmp_path):
         assert b"Nearly" in pages.read("namesame_50000_7000000_feedback-toy.ipynb")
 
 
+def test_an_export_without_feedback_leaves_none_from_an_earlier_one(export, tmp_path):
+    export("canvas", "canvas")
+    assert (tmp_path / "toy-canvas-feedback.zip").exists()
+    export("moodle", "canvas")
+    assert not (tmp_path / "toy-canvas-feedback.zip").exists()
+
+
 def test_canvas_into_its_own_gradebook_touches_one_column(export):
     rows, output = export("canvas", "canvas", canvas_gradebook(STUDENTS, "Week 1: Toy", 20))
     assert [[row[0], row[1], *row[5:]] for row in rows] == [

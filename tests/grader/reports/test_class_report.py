@@ -25,7 +25,7 @@ def disguised(answers):
 
 def compared(answers):
     bare = {student: skeletons(written) for student, written in answers.items()}
-    return Comparison(bare, skeletons(BACKPROP.references), skeletons(STUBS))
+    return Comparison(bare.items(), skeletons(BACKPROP.references), skeletons(STUBS))
 
 
 def test_a_disguised_copy_of_the_solutions_is_found_and_other_answers_are_not():

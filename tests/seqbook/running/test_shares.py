@@ -1,6 +1,7 @@
 """With `by_probes`, a failed answer earns a share for each probe that it passes in every form."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -80,7 +81,7 @@ def graded(tmp_path_factory):
 def test_the_share_is_the_probes_passed_and_changes_nothing_else(graded, versions, share):
     answer = graded(*versions)
     assert answer.share == share
-    assert graded(*versions, recording=graded.plain) == answer.model_copy(update={"share": 0})
+    assert graded(*versions, recording=graded.plain) == replace(answer, share=0)
 
 
 def test_a_right_answer_needs_no_share(graded):
