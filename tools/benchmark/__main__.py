@@ -16,6 +16,7 @@ from tools.benchmark import (
     plain_course,
     term,
     training,
+    translator,
 )
 from tools.benchmark.timing import Report
 
@@ -28,6 +29,7 @@ PARTS = {
     "training": training.compare,
     "marking": marking.measure,
     "learner": learner.measure,
+    "translator": translator.measure,
 }
 
 
