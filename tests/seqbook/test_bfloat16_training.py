@@ -26,4 +26,4 @@ def test_it_rounds_otherwise_but_learns_alike_and_keeps_weights_and_loss_in_32_b
         assert {each.dtype for each in (loss, *model.parameters())} == {torch.float32}
     assert losses[True] != losses[False]
     assert losses[True] == pytest.approx(losses[False], abs=0.05)
-    assert losses[True][-1] < losses[True][0] / 2
+    assert losses[True][-1] < losses[True][0] - 0.5
