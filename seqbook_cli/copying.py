@@ -54,8 +54,12 @@ def copy_course(course: Path, folder: Path, language: Language = "en") -> Change
     }
     in_progress = _assignments_in_progress(folder, untouched)
     pinned = {n for n in present if present[n] != newest[n] and _is_pinned(n, in_progress)}
-    for name in _recorded_runs_in_use(folder, present.keys() - untouched) & present.keys():
-        del newest[name]
+    kept_runs = _runs_that_stay(folder, contents, untouched)
+    pinned |= kept_runs | {
+        name
+        for name in newest
+        if record.get(name) != newest[name] and _runs_read_by(contents[name]) & kept_runs
+    }
     changes = Changes()
     for name, wanted in newest.items():
         is_newer = record.get(name) != wanted
@@ -136,11 +140,24 @@ def _assignments_in_progress(folder: Path, untouched: set[str]) -> set[str]:
     return {path.parts[1] for path in notebooks if path.as_posix() not in untouched}
 
 
-def _recorded_runs_in_use(folder: Path, changed: set[str]) -> set[str]:
-    """A chapter that stays as the learner left it may not be able to read a newer record."""
-    chapters = [folder / name for name in changed if re.fullmatch(r"book/\w+\.ipynb", name)]
-    code = b"".join(path.read_bytes() for path in chapters if path.is_file())
-    return {f"book/results/{n.decode()}.json" for n in re.findall(rb'load_result\(\\"(\w+)', code)}
+def _runs_that_stay(folder: Path, contents: dict[str, bytes], untouched: set[str]) -> set[str]:
+    """Those that the learner made or reads, and whose keys the newer ones do not share."""
+    chapters = [p for p in folder.glob("book/*.ipynb") if f"book/{p.name}" not in untouched]
+    read = _runs_read_by(b"".join(path.read_bytes() for path in chapters if path.is_file()))
+    runs = [n for n in contents if n.startswith("book/results/") and (folder / n).is_file()]
+    theirs = [name for name in runs if name in read or name not in untouched]
+    return {name for name in theirs if _keys((folder / name).read_bytes()) != _keys(contents[name])}
+
+
+def _runs_read_by(notebook: bytes) -> set[str]:
+    names = re.findall(rb'load_result\(\\"(\w+)', notebook)
+    return {f"book/results/{name.decode()}.json" for name in names}
+
+
+def _keys(run: bytes) -> list[set[str]]:
+    with contextlib.suppress(ValueError, TypeError, AttributeError):
+        return [set(json.loads(run).get(part, ())) for part in ("metrics", "settings", "details")]
+    return []
 
 
 def _is_pinned(name: str, in_progress: set[str]) -> bool:

@@ -65,6 +65,8 @@ def _report(changes: Changes, folder: Path) -> None:
     if newer:
         _list("start.newer", sorted(newer))
         print(words("start.yours_work"), words("start.for_newer"), sep="\n")
+        if any(name.startswith("book/results/") for name in newer):
+            print(words("start.for_newer_run"))
     if changes.in_other_language:
         _list("start.other_language", changes.in_other_language)
         print(words("start.for_language"))

@@ -123,10 +123,11 @@ def with_earlier_half(
     places = {name: str(root / place) for name, place in old.files.items()}
     if not all((root / p).is_file() for p in filter(None, [old.notebook, *old.files.values()])):
         return new
-    earlier = {name: places.pop(name) for name in old.translations}
-    if not new.translations and (old.problem or not new.problem):
+    # Unreadable work that release 0.5.0 stored names translations that it did not keep.
+    earlier = {name: places.pop(name) for name in old.translations if name in places}
+    if not new.translations:
         return _having(new, new.files, earlier)
-    if not new.translations or new.file or old.problem:
+    if new.file or old.problem:
         return new
     # A copy, so that the course stores it all anew and the earlier translations move away.
     shutil.copy(root / old.notebook, notebook := scratch / old.notebook_digest)

@@ -1,6 +1,7 @@
 """Writes an assignment's notebooks: in the course's language, and in each one for `editions/`."""
 
 import contextlib
+import copy
 import json
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -43,7 +44,11 @@ def write_notebooks(
         release: _in_language(assignment, assignment.release, language or "en"),
     }
     editions = edition_files(folder, name, language)
-    texts |= {path: _in_language(assignment, assignment.release, n) for n, path in editions.items()}
+    for each, path in editions.items():
+        # The English must say so too, or it could be taken for the course's language.
+        stating = copy.deepcopy(assignment.release)
+        stating["metadata"].setdefault("seqbook", {})["language"] = each
+        texts[path] = _in_language(assignment, stating, each)
     if editions:
         now = {cell for path in editions.values() for cell in _text_cells(texts[path].encode())}
         held = [c for p in editions.values() if p.is_file() for c in _text_cells(p.read_bytes())]

@@ -10,7 +10,9 @@ from grader.store.backups import back_up, backups_of
 from grader.store.folder import FORMAT, NBGRADERS, Folder
 from grader.store.gradebook import Gradebook, create_gradebook, open_gradebook
 from grader.store.migration import migrate, put_away_format_1
+from grader.store.state import released
 from seqbook.errors import SeqbookError
+from seqbook.i18n import Language, language_named
 
 
 @contextlib.contextmanager
@@ -42,13 +44,19 @@ def opened(
                 migrate(folder, gradebook, cache, say)
         if version != FORMAT:
             put_away_format_1(folder)
-            folder.write_format()
+            folder.write_format(language=_released_language(gradebook))
         try:
             yield gradebook
         finally:
             # A full disk has been reported already, or soon is.
             with contextlib.suppress(OSError, sqlite3.OperationalError):
                 back_up(folder)
+
+
+def _released_language(gradebook: Gradebook) -> Language | None:
+    """For a course whose own note of it is damaged."""
+    wordings = (gradebook.state(released(name)).wording for name in sorted(gradebook.assignments()))
+    return next((language_named(wording.split()[0]) for wording in wordings if wording), None)
 
 
 def _lost(folder: Folder) -> SeqbookError:

@@ -8,6 +8,7 @@ from seqbook_cli import copying, start
 from tests.classroom import hand_in, seqbook
 
 CHAPTER, PAGE = "book/01_a.ipynb", "book/interactive/map.html"
+RUN = "book/results/read.json"
 NOTEBOOK, CHECKS, HINTS = (
     f"exercises/01_a/01_a.{ending}" for ending in ("ipynb", "checks.json", "hints.toml")
 )
@@ -77,17 +78,37 @@ def test_work_is_kept_with_its_checks_and_the_learner_is_told(folder):
         assert folder.holds(*FILES) == ["my notes", "new", "my answer", "old", "new"]
 
 
-def test_a_chapter_with_work_in_it_keeps_the_recorded_run_that_it_reads(folder):
-    records = ["book/results/read.json", "book/results/other.json"]
-    folder.install("old", records)
+def install_with_run(folder, text, metrics):
+    folder.install(f'{text} = load_result("read")', [CHAPTER])
+    hand_in(folder.course, {RUN: {"metrics": metrics}})
+
+
+def metrics_in(folder):
+    return json.loads((folder.path / RUN).read_bytes())["metrics"]
+
+
+@pytest.mark.parametrize("theirs", [CHAPTER, "book/my copy.ipynb", RUN])
+def test_a_chapter_and_its_recorded_run_stay_together_when_the_keys_change(folder, theirs):
+    install_with_run(folder, "old", {"bleu": 1})
     folder.start()
-    folder.write(CHAPTER, 'mine = load_result("read")')
-    folder.install("new", [CHAPTER, *records])
-    assert "results" not in folder.start()
-    assert folder.holds(*records) == ["old", "new"]
-    (folder.path / CHAPTER).unlink()
+    mine = {"metrics": {"bleu": 2}} if theirs == RUN else version('mine = load_result("read")')
+    hand_in(folder.path, {theirs: mine})
+    before = folder.holds(CHAPTER), metrics_in(folder)
+    install_with_run(folder, "new", {"ensemble_bleu": 3})
+    assert "rename the folder `book`" in folder.start()
+    assert (folder.holds(CHAPTER), metrics_in(folder)) == before
+    (folder.path / "book").rename(folder.path / "old book")
+    assert "newer" not in folder.start()
+    assert folder.holds(CHAPTER)[0].startswith("new") and metrics_in(folder) == {"ensemble_bleu": 3}
+
+
+def test_a_recorded_run_with_the_same_keys_holds_nothing_back(folder):
+    install_with_run(folder, "old", {"bleu": 1})
     folder.start()
-    assert folder.holds(*records) == ["new", "new"]
+    folder.write("book/my copy.ipynb", 'mine = load_result("read")')
+    install_with_run(folder, "new", {"bleu": 3})
+    assert "newer" not in folder.start()
+    assert folder.holds(CHAPTER)[0].startswith("new") and metrics_in(folder) == {"bleu": 3}
 
 
 def test_renaming_an_assignments_folder_gives_the_newer_one_beside_it(folder):

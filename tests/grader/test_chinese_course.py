@@ -69,6 +69,22 @@ def test_feedback_is_in_the_notebooks_language_or_else_the_courses(graded):
     assert 'lang="en"' in (graded / "report.html").read_text("utf-8")
 
 
+def test_the_english_edition_is_known_as_english_whatever_its_title(graded, tmp_path):
+    course = shutil.copytree(graded, tmp_path / "course")
+    english = (course / "editions/en/toy.ipynb").read_bytes()
+    assert b"# Assignment" not in english
+    seqbook("grade", hand_in(tmp_path / "class", {"ann/toy.ipynb": english}), "--course", course)
+    assert language_of(course, "ann", "toy") == "en"
+
+
+def test_a_damaged_manifest_does_not_lose_the_language(graded, tmp_path):
+    course = shutil.copytree(graded, tmp_path / "course")
+    whole = (course / "seqbook.json").read_bytes()
+    (course / "seqbook.json").write_bytes(whole[:5])
+    assert "Released" not in seqbook("grade", "--course", course).output
+    assert (course / "seqbook.json").read_bytes() == whole
+
+
 def test_so_are_the_rubric_the_lms_notebook_and_gradescopes_results(graded, tmp_path):
     course = Course(shutil.copytree(graded, tmp_path / "course"))
     with course._open(None) as space, space.gradebook.transaction():

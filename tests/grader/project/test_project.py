@@ -235,6 +235,23 @@ def test_translations_that_come_first_wait_for_their_notebook(course, grade, bet
     assert kept == {"project.ipynb", "translations.tsv"}
 
 
+def test_translations_outlast_a_damaged_notebook_between_two_good_ones(course, grade):
+    grade(work(course, "ann", SILVER))
+    grade({"ann/project.ipynb": b"{damaged"})
+    assert column(course, "status") == {"ann": "unreadable"}
+    grade({"ann/project.ipynb": starter(course, method="An LSTM.")})
+    assert column(course, "auto_score") == {"ann": "10"}
+
+
+def test_unreadable_work_whose_translations_were_not_kept_can_be_handed_in_again(course, grade):
+    grade({"ann/translations.tsv": translations_by(SILVER, course)})
+    (course / "submitted/ann/project/translations.tsv").unlink()
+    with Course(course)._open(None) as space:  # as release 0.5.0 left it
+        space.put(space.work(("ann", "project")).but(files={}, folder_digest=""))
+    grade(work(course, "ann", SILVER))
+    assert column(course, "score") == {"ann": "10"}
+
+
 def test_lateness_and_other_tiers_count_as_in_any_assignment(course, grade):
     rules = 'timezone = "UTC"\n[project]\ndue = "2026-01-15 17:00"\npercent_per_day = 10\n'
     (course / "deadlines.toml").write_text(rules)
