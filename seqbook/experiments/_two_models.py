@@ -58,6 +58,7 @@ class Both(NamedTuple):
 def train_both(splits: Splits, plan: Plan, seed: int) -> Both:
     torch.set_num_threads(1)
     started = time.process_time()
+    designs: dict[str, Design | TransformerDesign]
     designs = {"transformer": plan.transformer, "recurrent": plan.recurrent}
     with ProcessPoolExecutor(min(usable_cores(), 2), multiprocessing.get_context("spawn")) as pool:
         jobs = {name: pool.submit(_train, splits, designs[name], plan, seed) for name in designs}
@@ -76,8 +77,8 @@ def train_both(splits: Splits, plan: Plan, seed: int) -> Both:
     # What two free cores take: the slower member's processor time, and this process's.
     slower = max(member.seconds for member in members.values())
     metrics["minutes"] = (slower + time.process_time() - started) / 60
-    settings = {"pairs": {name: len(pairs) for name, pairs in splits._asdict().items()}}
-    settings |= asdict(plan) | {"bfloat16": has_fast_bfloat16()}
+    sizes = {name: len(pairs) for name, pairs in splits._asdict().items()}
+    settings: dict[str, Any] = {"pairs": sizes, **asdict(plan), "bfloat16": has_fast_bfloat16()}
     del settings["recipe"]["epochs"]
     return Both(
         members,
