@@ -387,7 +387,7 @@ right.set(xlabel="tokens between resets of the state", ylabel="validation perple
 right.set_xticks(SPANS, map(str, SPANS))
 right.minorticks_off()
 right.legend()
-plots.show("Test perplexity for three seeds of each layer, and with the state reset.")
+plots.show("Test perplexity by seed, and validation perplexity with the state reset.")
 
 # %% [markdown]
 # *Left: the seeds of one layer lie close together, compared with the gap between the RNN and the
