@@ -715,10 +715,10 @@ plots.show("Validation BLEU and loss of the base and of ten changes, a dot a see
 # - **Attention** gives about 13, even on these short sentences. **A bidirectional encoder and residual
 #   connections** together give about 6.
 # - **GRU or LSTM** makes no difference that we can see.
-# - **A teacher-forcing ratio** of 0.5 gains nothing, and 0 loses about 3 points. Both take longer, because
+# - **A teacher-forcing ratio** of 0.5 gains nothing, and 0 loses 3 or 4 points. Both take longer, because
 #   the decoder must go one step at a time. If exposure bias does harm here, this method doesn't fix it.
-# - **Without Muon**, that is with the optimiser of our own loop, BLEU is about the same.
-# - **Regularisation** improves the loss a lot, but not BLEU: without it, BLEU is about a point *higher*.
+# - **Without Muon**, that is with the optimiser of our own loop, BLEU is about a point lower, which may be chance.
+# - **Regularisation** improves the loss a lot, but not BLEU: without it, BLEU is even slightly *higher*.
 #   The loss is large when a model is sure and wrong, while greedy decoding asks only which word is most
 #   probable. An overfitted model can be far too sure and still rank the words well. So measure what you
 #   care about, and not only the loss.
@@ -851,7 +851,7 @@ else:
 # splitting. Otherwise the two spellings of a sentence would count as different sentences, and could leak.
 # With characters as tokens, a few thousand of them cover nearly any text.
 #
-# This translator is twice as wide, and has a second encoder layer and two new ideas.
+# This translator is more than twice as wide, and has a second encoder layer and two new ideas.
 #
 # - **Character bigrams.** Most Chinese words have two characters: 东 is east and 西 is west, but 东西 is a
 #   thing. So each common pair of neighbouring characters gets a vector too, which is added to the embedding
@@ -880,8 +880,8 @@ for label, name in {"LSTM": "recurrent", "Transformer": "transformer"}.items():
 print(f"{'the ensemble':34}{metrics['bleu']:24.1f}")
 
 # %% [markdown]
-# With the same search, six models score about two points more than one. Here are the first sentences of the
-# test split, from the same record. Again we did not select them.
+# The two models are about equally good, and together they score over two points more. Here are the first
+# sentences of the test split, from the same record. Again we did not select them.
 
 # %%
 samples = chinese["details"]["samples"]
@@ -891,11 +891,11 @@ for sample in {sample["source"]: sample for sample in samples[:15]}.values():
         print(fill(sample[key], 86, initial_indent=label, subsequent_indent=" " * 12))
 
 # %% [markdown]
-# This is what a BLEU of about 30 looks like. Two short sentences are right, most have a real error, and the
-# longest repeats itself. Many errors come from translating a word's characters one by one. 奶奶 is a
-# grandmother, but 奶 is milk. 天花 is smallpox, but 花 is a flower. 不错 means "not bad", and the model
-# writes "bad". That sentence is fluent and says the opposite of its source, but its other words still
-# match the reference, and raise BLEU. References have faults too: the first source does say that she has beautiful eyes.
+# This is what a BLEU of about 35 looks like. Four short sentences are right, the others have a real error,
+# and the longest loses most of its meaning. Rare words are often the cause. 天花 is smallpox, but 天花板 is a
+# ceiling, and the model writes that. 出一份力 means "to do one's part", which its characters don't tell you.
+# A wrong translation can be fluent, and its other words still match the reference and raise BLEU.
+# References have faults too: the first source does say that she has beautiful eyes.
 
 # %% tags=["hide-input"]
 fig, axes = plots.figure(1, 2, height=3.6)
@@ -907,7 +907,7 @@ fig.colorbar(image, ax=axes, shrink=0.7, label="attention weight")
 plots.show("Attention weights for two Chinese test sentences and their translations.")
 
 # %% [markdown]
-# *Two of the better sentences, from one model of the ensemble, decoding greedily. On the left, Chinese puts
+# *Two of the better sentences, from the LSTM alone, decoding greedily. On the left, Chinese puts
 # the lightning (闪电) before the scare (吓), and the attention goes forward and then back. On the right, 美丽
 # is beautiful and 眼睛 is eyes.*
 #

@@ -601,7 +601,7 @@ plots.show("The scores of two systems overlap widely. Their difference varies le
 # Why did the validation pairs show a gain? There are only 572 of them, so a difference there is even less certain than on the test set. We also chose the best setting
 # on those pairs, which makes its lead look a little larger than it is. This is why we report on a test split.
 #
-# It doesn't follow that beam search is useless. In the recorded runs of chapter 11 (Chinese) and chapter 13 (German), whose sentences are longer, a beam of width 5 with $\alpha = 1$ gains about 1.5 points on the test set. Your own run of this chapter
+# It doesn't follow that beam search is useless. In the recorded runs of chapter 11 (Chinese) and chapter 13 (German), whose sentences are longer, a beam of width 5 gains one or two points on the test set. Your own run of this chapter
 # may show a small gain too, because the result also depends on the randomness of training.
 #
 # ## Four languages
