@@ -710,11 +710,11 @@ plots.show("Validation BLEU and loss of the base and of ten changes, a dot a see
 #
 # - **The learning rate** has the largest effect of these changes. At 0.001, Adam's default, such a short run learns very little. At
 #   0.05 it beats the base by about 2 points: a shorter run can need a higher rate.
-# - **Small initial embeddings** give about 15 points, for one line of code. The two seeds with large ones
+# - **Small initial embeddings** give about 16 points, for one line of code. The two seeds with large ones
 #   are 5 points apart, so a poor recipe can be an unreliable one too.
 # - **Attention** gives about 13, even on these short sentences. **A bidirectional encoder and residual
 #   connections** together give about 6.
-# - **GRU or LSTM** makes no difference that we can see.
+# - **GRU or LSTM** makes no difference to BLEU that we can see.
 # - **A teacher-forcing ratio** of 0.5 gains nothing, and 0 loses 3 or 4 points. Both take longer, because
 #   the decoder must go one step at a time. If exposure bias does harm here, this method doesn't fix it.
 # - **Without Muon**, that is with the optimiser of our own loop, BLEU is about a point lower, which may be chance.
@@ -776,7 +776,7 @@ plots.show("Validation loss of the recorded runs, for three filters on their nam
 
 # %% [markdown]
 # *One line for each seed. With a learning rate of 0.001, or without attention, the loss is higher than that of the base, both in the first epoch and in the last.
-# The GRU's lines lie among those of the base.*
+# The GRU's lines lie close to those of the base.*
 #
 # The curves show things that the table hides. The learning
 # rate of 0.05 has the lowest loss after one epoch, but ends with the same loss as the base. Every curve becomes flat, even the worst, partly because the
@@ -851,7 +851,7 @@ else:
 # splitting. Otherwise the two spellings of a sentence would count as different sentences, and could leak.
 # With characters as tokens, a few thousand of them cover nearly any text.
 #
-# This translator is more than twice as wide, and has a second encoder layer and two new ideas.
+# This translator's LSTM is at least twice as wide, and has a second encoder layer. There are also two new ideas.
 #
 # - **Character bigrams.** Most Chinese words have two characters: 东 is east and 西 is west, but 东西 is a
 #   thing. So each common pair of neighbouring characters gets a vector too, which is added to the embedding
@@ -936,8 +936,8 @@ plots.show("Attention weights for two Chinese test sentences and their translati
 #
 # Groups remove shared sentences, but not similar ones: "he is tired" may be in training and "she is tired" in
 # the test. The two recipes also differ in many ways at once. Ours was tuned on the validation pairs, while the
-# tutorial's was written to teach. Last, each test score comes from one seed and about a thousand pairs. The
-# next chapter works out how far such a number can be trusted.
+# tutorial's was written to teach. Last, each French test score comes from one seed and about a thousand
+# pairs. The next chapter works out how far such a number can be trusted.
 #
 # ## Quiz
 #

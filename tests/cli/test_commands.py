@@ -19,7 +19,7 @@ from tools import ROOT
 TARGETS = {
     "addition": lambda m: m["answer_accuracy"] >= 0.999 and m["baseline_answer_accuracy"] >= 0.98,
     "addition_keras": lambda m: m["char_accuracy"] >= 0.99 and m["answer_accuracy"] >= 0.98,
-    "chinese": lambda m: m["bleu"] >= 30 and m["minutes"] <= 30,
+    "chinese": lambda m: m["bleu"] >= 35 and m["minutes"] <= 60,
     "copy_task": lambda m: m["median bit_error, NTM, length 40"] < 0.01,
     "multi30k": lambda m: m["bleu"] >= 44 and m["minutes"] <= 60,
     "project": lambda m: all(
