@@ -215,7 +215,7 @@ for name, (training, validation, _) in (("at random", at_random), ("by group", s
 # %% [markdown]
 # After a plain shuffle, more than half of the held-out pairs share a sentence with training, and a
 # look-up table scores over 40. Anyone who ignored the leak would think it better than the tutorial's
-# network, with its 35.
+# network, with its 34.
 # On our split the table gets about 26, since even a wrong sentence has "i m" and "you re" in the right
 # places. This is the **baseline** that our model must beat.
 #
@@ -580,8 +580,8 @@ for name, bleu in {
 assert test_bleu > 40
 
 # %% [markdown]
-# We are about 10 points above the tutorial's recipe, which is itself less than 10 above a look-up table.
-# We trained for 16 epochs. That recipe trains for 80, but its validation BLEU stops rising after about 20.
+# We are about 12 points above the tutorial's recipe, which is itself less than 10 above a look-up table.
+# We trained for 16 epochs. That recipe trains for 80, but the last 60 add only about a point of validation BLEU.
 #
 # Always read some translations too. These are the first test sentences, one from each group. We did not
 # select them. Where ours differs from the reference, the reference follows in brackets.

@@ -1,4 +1,4 @@
-"""`seqbook translate` beside Joey NMT and CTranslate2 (about 25 minutes on one core).
+"""`seqbook translate` beside Joey NMT and CTranslate2 (about 35 minutes on one core).
 
 Joey NMT trains for a fixed number of updates, and pip installs it for that in a temporary
 environment. Our default translator then trains afresh for more and more epochs, until its

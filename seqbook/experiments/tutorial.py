@@ -1,8 +1,8 @@
-"""Chapter 11's French translator beside the recipe of PyTorch's tutorial (about 20 minutes).
+"""Chapter 11's French translator beside the recipe of PyTorch's tutorial (about 30 minutes).
 
 Both train on the same pairs. Each one's time is processor time on one thread, from the raw pairs
 to its test translations. The baseline decodes greedily, so `greedy_bleu` is the score to set beside
-it. `speedup` counts all of its 80 epochs, although its validation BLEU stops rising after about 20.
+it. `speedup` counts all of its 80 epochs, although the last 60 add little validation BLEU.
 """
 
 import time

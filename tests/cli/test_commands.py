@@ -22,6 +22,10 @@ TARGETS = {
     "chinese": lambda m: m["bleu"] >= 35 and m["minutes"] <= 60,
     "copy_task": lambda m: m["median bit_error, NTM, length 40"] < 0.01,
     "multi30k": lambda m: m["bleu"] >= 44 and m["minutes"] <= 60,
+    "peers": lambda m: (
+        m["train_speedup"] >= 2
+        and all(m[f"{name}_bleu"] >= m[f"{name}_baseline_bleu"] for name in ("tatoeba", "multi30k"))
+    ),
     "project": lambda m: all(
         m[f"{better}_private_bleu"] - m[f"{worse}_private_bleu"]
         > m[f"{better}_over_{worse}_margin"]
@@ -117,14 +121,14 @@ def test_an_experiment_is_recorded_whether_or_not_it_meets_its_target(
     assert load_result("addition_keras") == record
 
 
-def test_every_experiment_is_listed_and_all_but_peers_have_a_recorded_run():
+def test_every_experiment_is_listed_and_has_a_recorded_run():
     recorded = {path.stem: load_result(path.stem) for path in ROOT.glob("book/results/*.json")}
-    assert available().keys() == recorded.keys() | {"peers"}
+    assert available().keys() == recorded.keys()
     assert {name for name, run in recorded.items() if run["targets"]} == TARGETS.keys()
 
 
 # docs/results.md reports these.
-MISSED = {"ptb": {"65 or less with dynamic evaluation and a cache"}}
+MISSED = {"peers": {"CTranslate2's sentences a second"}}
 
 
 @pytest.mark.parametrize("name", TARGETS)
