@@ -130,7 +130,9 @@ def _scripted_step(script: Script, tokens: Tensor, state: Tensor) -> tuple[Tenso
         )
     state = torch.cat([state, tokens[:, None]], dim=1)
     choices = [script.get(_spelt(row[1:]), {".": 1.0}) for row in state.tolist()]
-    return torch.tensor([[p.get(s, 0.0) for s in SYMBOLS] for p in choices]).log(), state
+    rows = [[p.get(s, 0.0) for s in SYMBOLS] for p in choices]
+    # In float32, a logarithm's last bit depends on the processor, and would decide some ties.
+    return torch.tensor(rows, dtype=torch.float64).log().float(), state
 
 
 def _spelt(ids: list[int]) -> str:
