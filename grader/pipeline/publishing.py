@@ -12,6 +12,7 @@ from grader.reports.grades import Grades
 from grader.reports.scores import Unmarked
 from grader.reports.spreadsheet import grade_rows, log_rows
 from grader.reports.term import term_grades
+from grader.store.score_copies import copy_scores
 from grader.store.state import ADJUSTMENTS, GRADES_FILE, LEFTOVERS, RULES, SCORES, rubrics
 from grader.students.enrolment import Enrolment
 from grader.students.policy import rules_in
@@ -82,7 +83,9 @@ def publish(space: Workspace) -> tuple[list[Grade], list[str], list[str]]:
     with folder.publishing():
         grades = with_marks(space, rows)
         write_grades(space, grades, changed=grades)
-    gradebook.copy_scores(g for g in grades if g.submission and g.submission.key in space.entries)
+    copy_scores(
+        gradebook, (g for g in grades if g.submission and g.submission.key in space.entries)
+    )
     _write_exchange_files(space, grades)
     before = {(s, name): score for s, name, score in gradebook.state(SCORES)}
     paged = {(grade.student, grade.assignment): grade for grade in grades if grade.submission}

@@ -5,8 +5,10 @@ from pathlib import Path
 
 from grader.assignments.plain.assignment import PlainAssignment
 from grader.assignments.plain.settings import Settings
+from grader.store.database import create_gradebook
 from grader.store.folder import Folder
-from grader.store.gradebook import Gradebook, create_gradebook, open_gradebook
+from grader.store.gradebook import Gradebook, open_gradebook
+from grader.store.registration import register_plain
 from grader.store.state import SCORES, Released, earlier_penalties, released
 from seqbook.errors import SeqbookError
 
@@ -44,7 +46,7 @@ def register(
         if not before.solutions_digest:
             _keep_results(folder, gradebook, name)
         notebooks = {part: each.for_grading for part, each in assignment.versions.items()}
-        if changed := gradebook.register_plain(name, notebooks, assignment.answers_by_cell):
+        if changed := register_plain(gradebook, name, notebooks, assignment.answers_by_cell):
             say(
                 f"{changed} in {assignment.folder} is not as nbgrader generate_assignment left it. "
                 f"{name} is graded by the source as it is now."

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator
 from grader.cache import Cache
 from grader.store.adoption import adopt
 from grader.store.backups import back_up, backups_of
+from grader.store.database import create_gradebook
 from grader.store.folder import FORMAT, NBGRADERS, Folder
-from grader.store.gradebook import Gradebook, create_gradebook, open_gradebook
+from grader.store.gradebook import Gradebook, open_gradebook
 from grader.store.migration import migrate, put_away_format_1
 from grader.store.state import released
 from seqbook.errors import SeqbookError

@@ -18,6 +18,7 @@ from grader.store.adoption import adopt
 from grader.store.folder import Folder
 from grader.store.gradebook import Gradebook
 from grader.store.notebooks import edition_files, is_whole, wording_of, write_notebooks
+from grader.store.registration import register
 from grader.store.state import Released
 from grader.students import deadlines, policy
 from seqbook.checks.recording import SUFFIX, Recording, read_recording
@@ -170,7 +171,7 @@ def _release(
                 before, f"earlier_{kind}", [c for c in cells if c not in getattr(recording, kind)]
             )
     with gradebook.transaction():
-        gradebook.register(name, assignment.release)
+        register(gradebook, name, assignment.release)
         gradebook.set_state(state.released(name), before)  # the files are about to go
     written = write_notebooks(folder, gradebook, assignment, before, say)
     if recording.has_secrets:

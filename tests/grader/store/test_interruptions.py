@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from grader.store.gradebook import Gradebook
+from grader.store.database import Database
 from tests.classroom import TOY, code, feedback, grades, hand_in, mark, seqbook, toy, with_cells
 
 WRONG = toy(totals=TOY.mistaken("totals", "one_short"))
@@ -42,11 +42,11 @@ class FullDisk:
 
     def transaction(self):
         """In place of the gradebook's own: it fails just before the commit."""
-        whole = Gradebook.transaction
+        whole = Database.transaction
 
         @contextlib.contextmanager
-        def failing(gradebook):
-            with whole(gradebook):
+        def failing(database):
+            with whole(database):
                 yield
                 self.left -= 1
                 if self.left < 0:
@@ -65,7 +65,7 @@ def test_a_disk_that_fills_at_any_write_loses_nothing(course, grade, tmp_path):
         copy, disk = shutil.copytree(course, tmp_path / str(allowed)), FullDisk(allowed)
         with pytest.MonkeyPatch.context() as full:
             full.setattr(Path, "write_bytes", lambda *a, disk=disk: disk.write_bytes(*a))
-            full.setattr(Gradebook, "transaction", disk.transaction())
+            full.setattr(Database, "transaction", disk.transaction())
             broken = seqbook("grade", second, "--course", copy)
         if broken.exit_code == 0:
             break
