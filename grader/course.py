@@ -372,7 +372,7 @@ def _runner(
             raise SeqbookError("--server goes with neither --scheduler nor --no-isolation.")
         return contextlib.closing(connect(space, server, jobs))
     if not scheduler:
-        return contextlib.nullcontext(LocalRunner(jobs or usable_cores(), isolate, private))
+        return contextlib.closing(LocalRunner(jobs or usable_cores(), isolate, private))
     if not isolate:
         raise SeqbookError(
             "--scheduler needs isolation: code that can reach a scheduler commands its workers."

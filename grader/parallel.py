@@ -22,7 +22,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 # Starting a process takes about as long as this many notebooks or pages do.
-_WORTH_A_PROCESS = 100
+_WORTH_A_PROCESS = 250
 _CHUNK = 20
 _IDLE_SECONDS = 60
 

@@ -87,7 +87,7 @@ class Submission(BaseModel, frozen=True):
     assignment: str
     receipt: Receipt = Receipt()
     # For a group's work, its members as the roster had them then.
-    members: list[Student] = []
+    members: list[Student] = Field(default_factory=list)
     # The instructor put it in the place of what the download had.
     by_hand: bool = False
     # The notebook's name as it was handed in.
@@ -97,14 +97,14 @@ class Submission(BaseModel, frozen=True):
     # Where the notebook lies, and its other files by their paths from it. Once the course keeps
     # them, these places are below its root.
     notebook: str = ""
-    files: dict[str, str] = {}
+    files: dict[str, str] = Field(default_factory=dict)
     # For a plain nbgrader assignment: the digest of each notebook, by nbgrader's name for it. The
     # first is `notebook`, and the others are among `files`.
-    parts: dict[str, str] = {}
+    parts: dict[str, str] = Field(default_factory=dict)
     # For a project: those of `files` that are its translations. There should be one.
-    translations: list[str] = []
+    translations: list[str] = Field(default_factory=list)
     # The files in which a marker may find a written answer, each with its digest.
-    documents: dict[str, str] = {}
+    documents: dict[str, str] = Field(default_factory=dict)
     notebook_digest: str = ""
     # None for work that was stored without its other files.
     files_digest: str | None = ""
@@ -125,7 +125,7 @@ class Submission(BaseModel, frozen=True):
     # For work without a time: one that is known to be another file's, and so is not this one's.
     after: datetime | None = None
     # The versions that this one replaced, and the digest of its folder in `submitted/`.
-    superseded: list[str] = []
+    superseded: list[str] = Field(default_factory=list)
     folder_digest: str = ""
 
     @property
@@ -254,8 +254,7 @@ class Leftovers(BaseModel):
     unfinished: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Points:
+class Points(NamedTuple):
     """For one exercise or written question. A score is None until it has been worked out."""
 
     score: float | None

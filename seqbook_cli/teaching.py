@@ -49,12 +49,9 @@ def init(path: Path, assignments: list[str] | None, variants: bool, language: st
 
 
 def grade(path: Path, submissions: Path | None, columns: list[str], **options: Any) -> int:
-    # Looking for garbage among PyTorch's objects is slow, while it is imported and at exit.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
     named = {kind: header for text in columns for kind, header in read_named(text).items()}
     try:
-        summary = Course(path).grade(submissions, columns=named, progress=_Printer(), **options)
+        summary = _course(path).grade(submissions, columns=named, progress=_Printer(), **options)
     except Interrupted as interruption:
         _list("Changed:", interruption.summary.changed)
         say("Interrupted. What was graded is kept; run the command again for the rest.")
@@ -80,26 +77,26 @@ def grade(path: Path, submissions: Path | None, columns: list[str], **options: A
 
 
 def add_project(path: Path, pairs: list[Path], reverse: bool, minutes: float | None) -> None:
-    Course(path).add_project(*pairs, reverse=reverse, minutes=minutes, progress=_Printer())
+    _course(path).add_project(*pairs, reverse=reverse, minutes=minutes, progress=_Printer())
     say(f"Hand out {path / 'release' / 'project'}, and the wheel that lies beside it.")
     say(f"Keep {path / 'solutions' / 'project'} to yourself: it has the references.")
     say(f"Then: seqbook grade SUBMISSIONS --course {path}")
 
 
 def close_project(path: Path, reason: str) -> None:
-    summary = Course(path).close_project(reason=reason, progress=_Printer())
+    summary = _course(path).close_project(reason=reason, progress=_Printer())
     _count(summary)
     _list("Changed:", summary.changed, _MOST_LINES)
     _say_where(path)
 
 
 def mark(path: Path, port: int, browser: bool) -> None:
-    _count(Course(path).mark(port=port, browser=browser, progress=_Printer()))
+    _count(_course(path).mark(port=port, browser=browser, progress=_Printer()))
     _say_where(path)
 
 
 def export(path: Path, kind: str, **options: Any) -> int:
-    made = Course(path).export(kind, progress=_Printer(), **options)
+    made = _course(path).export(kind, progress=_Printer(), **options)
     count = len(made.rows) - 1 if kind.lower() == "term" else len(made.exported)
     what = f"{count} {'students' if kind.lower() == 'term' else 'scores'} to " if made.rows else ""
     say(f"Wrote {what}{made.files[0]}")
@@ -112,19 +109,19 @@ def export(path: Path, kind: str, **options: Any) -> int:
 
 
 def withdraw(path: Path, student: str, assignment: str) -> None:
-    _count(Course(path).withdraw(student, assignment, progress=_Printer()))
+    _count(_course(path).withdraw(student, assignment, progress=_Printer()))
     say(f"The work and its marks are kept in {path / 'history'}.")
 
 
 def adjust(path: Path, event: str, *arguments: Any, **options: Any) -> None:
-    summary = getattr(Course(path), event)(*arguments, progress=_Printer(), **options)
+    summary = getattr(_course(path), event)(*arguments, progress=_Printer(), **options)
     _list("Changed:", summary.changed, _MOST_LINES)
     waiting = [f"{g.title}: {g.problem}" for g in summary.grades if g.status == "error"]
     _list("Check:", [*summary.warnings, *waiting], _MOST_LINES)
 
 
 def log(path: Path) -> None:
-    events = Course(path).log()
+    events = _course(path).log()
     undone = {event.undoes: f" (undone by {event.number})" for event in events}
     for event in events:
         say(f"{event.number:>3}  {event.time.astimezone():%Y-%m-%d %H:%M}  {event.by}", "bold")
@@ -136,7 +133,7 @@ def log(path: Path) -> None:
 
 
 def restore(path: Path) -> None:
-    backup = Course(path).restore(progress=_Printer())
+    backup = _course(path).restore(progress=_Printer())
     say(
         f"The gradebook is as it was in {backup}."
         if backup
@@ -144,6 +141,13 @@ def restore(path: Path) -> None:
     )
     say(f"The last grades.csv and feedback, which may show later marks, are in {path / 'history'}.")
     say(f"Now grade any download that came since, or run: seqbook grade --course {path}")
+
+
+def _course(path: Path) -> Course:
+    # Looking for garbage among a term's grades or PyTorch's objects is slow, also at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    return Course(path)
 
 
 def _list(heading: str, lines: list[str], most: int | None = None) -> None:

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 from difflib import get_close_matches
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -23,10 +24,12 @@ class Adjuster:
             raise SeqbookError("Give the reason with --reason. It goes into the course's log.")
         space.require_whole_download()
         self._space, self._reason = space, reason.strip()
-        self._enrolment, self._grades = (
-            enrolment_of(space, space.entries),
-            work_out_grades(space)[0],
-        )
+        self._enrolment = enrolment_of(space, space.entries)
+        _ = space.deadlines, space.policy  # a slip in either must be met before anything is logged
+
+    @cached_property
+    def _grades(self) -> list[Grade]:
+        return work_out_grades(self._space)[0]
 
     def excuse(self, student: str, assignment: str) -> None:
         self._require(assignment)

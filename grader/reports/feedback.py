@@ -184,4 +184,4 @@ def _translated(points: Points) -> Points:
     """A rubric's item that a marker has added or changed stays as they wrote it."""
     if is_shown_as_written():
         return points
-    return replace(points, items=tuple((translated(text), worth) for text, worth in points.items))
+    return points._replace(items=tuple((translated(text), worth) for text, worth in points.items))

@@ -60,7 +60,7 @@ class Unmarked:
 def missing(student: str, recording: Recording, dropped: Collection[str]) -> Grade:
     points = {e.name: Points(None, e.points, True) for e in recording.exercises}
     points |= {q.name: Points(None, q.points, False) for q in recording.questions}
-    points |= {n: replace(points[n], out_of=0.0, dropped=True) for n in points if n in dropped}
+    points |= {n: points[n]._replace(out_of=0.0, dropped=True) for n in points if n in dropped}
     automatic = sum(each.out_of for each in points.values() if each.is_exercise)
     most = sum(each.out_of for each in points.values())
     return Grade(
@@ -91,7 +91,7 @@ def handed_in(
         return replace(grade, status="unreadable" if work.problem else "error", problem=problem)
     verdicts = {name: answer.verdict for name, answer in result.answers.items()}
     points = {
-        name: replace(each, automatic=_automatic(name, each.out_of, work, result, credit))
+        name: each._replace(automatic=_automatic(name, each.out_of, work, result, credit))
         for name, each in blank.points.items()
     }
     if lateness.penalty:
@@ -126,8 +126,7 @@ def _points(
             score = None
         bonus = mark.extra_credit or 0.0
         items = rubrics[name].applied(mark.items) if name in rubrics else []
-        points[name] = replace(
-            each,
+        points[name] = each._replace(
             score=None if score is None or (bonus and is_too_much) else score + bonus,
             extra_credit=bonus,
             comment=mark.comment,

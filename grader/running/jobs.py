@@ -10,6 +10,9 @@ from seqbook.running.notebooks import Notebook
 from seqbook.running.result import Result
 from seqbook.running.run import run_notebook
 
+# The two requests for a judge.
+FOR_MANY, FOR_FEW = b"many notebooks", b"few notebooks"
+
 
 class Failure(BaseModel, frozen=True):
     """A fault of ours, in place of a result: it must neither stop the class nor score 0."""

@@ -10,17 +10,31 @@ import pickle
 import signal
 import socket
 import sys
-from functools import partial
+from collections.abc import Iterator
+from functools import cache, partial
 
 from grader.running.isolation import kernel, launcher
 from grader.running.isolation.sandbox import start_isolated
-from grader.running.jobs import judge_job
+from grader.running.jobs import FOR_MANY, judge_job
+
+_MOST_NAME_BYTES = 65_536
 
 
 def main() -> None:
-    launcher.preload(sys.argv[1:])
-    kernel.use_huge_pages()
-    launcher.serve(partial(_judge, os.getpid()))
+    launcher.preload(_libraries())
+    launcher.serve(partial(_judge, os.getpid()), _prepare)
+
+
+def _libraries() -> Iterator[str]:
+    """An assignment's own are named later, so that the others load while it is not yet known."""
+    yield from sys.argv[1:]
+    yield from os.read(0, _MOST_NAME_BYTES).decode().split()
+
+
+@cache
+def _prepare(request: bytes) -> None:
+    if request == FOR_MANY:
+        kernel.use_huge_pages()
 
 
 def _judge(parent: int) -> None:

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from grader.running.isolation.preloading import libraries_for
+from grader.running.isolation.preloading import ALWAYS, libraries_for
 from grader.running.isolation.sandbox import Launcher
 from grader.running.isolation.view import view_without
-from grader.running.jobs import Failure, Judged, failure, read_reply
+from grader.running.jobs import FOR_FEW, FOR_MANY, Failure, Judged, failure, read_reply
 from seqbook.checks.recording import Recording
 from seqbook.errors import SeqbookError
 from seqbook.running.notebooks import Notebook
@@ -39,16 +39,21 @@ class _Judge:
 
 
 class Judges:
-    """The libraries load from the start, so `brief` can wait until the hidden probes are drawn."""
+    """The libraries load as soon as they are known, while the hidden probes are still to draw."""
 
-    def __init__(self, visible: Recording) -> None:
-        self._libraries = libraries_for(visible)
-        self._launcher = Launcher("grader.running.judge", self._libraries)
+    def __init__(self) -> None:
+        self._launcher, self._libraries, self._request = _launcher(), b"", FOR_MANY
         self._lock, self._briefing, self._is_closed = threading.Lock(), b"", False
         self._idle: queue.SimpleQueue[_Judge] = queue.SimpleQueue()
 
-    def brief(self, recording: Recording, private: list[Path]) -> None:
-        """Call it while no notebook is running."""
+    def load_libraries(self, visible: Recording) -> None:
+        """Call it once, before all else."""
+        self._libraries = " ".join(libraries_for(visible)).encode()
+        self._launcher.tell(self._libraries)
+
+    def brief(self, recording: Recording, private: list[Path], are_few: bool = False) -> None:
+        """Call it while no notebook is running. A few are spared what pays only over many forks."""
+        self._request = FOR_FEW if are_few else FOR_MANY
         fetch_data(recording)  # before the view, which has only the data files that exist
         path = [str(Path(place).absolute()) for place in sys.path]
         self._briefing = pickle.dumps((recording, view_without(private), dict(os.environ), path))
@@ -81,10 +86,15 @@ class Judges:
         with self._lock:
             if self._launcher.has_died() and not self._is_closed:
                 self._launcher.close()
-                self._launcher = Launcher("grader.running.judge", self._libraries)
-        return _Judge(*self._launcher.fork(b"judge")[1:])
+                self._launcher = _launcher()
+                self._launcher.tell(self._libraries)
+        return _Judge(*self._launcher.fork(self._request)[1:])
 
     def _dismiss(self) -> None:
         with contextlib.suppress(queue.Empty):
             while True:
                 self._idle.get_nowait().close()
+
+
+def _launcher() -> Launcher:
+    return Launcher("grader.running.judge", ALWAYS)

@@ -1,10 +1,12 @@
 """Runs notebooks on this machine."""
 
 import contextlib
+import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import Protocol
 
@@ -21,7 +23,7 @@ _ELSEWHERE = """\
 To have a Linux machine run the notebooks, add --server USER@HOST. It needs only your SSH login,
 and the course stays here. Without a server, use the container: docs/server.md describes both.
 If you trust the code, or this machine holds nothing else, add --no-isolation."""
-
+_MANY = 12  # notebooks, from which faster forks repay the time that it takes to prepare them
 
 # Each notebook comes with a number, which goes back with its result.
 Job = tuple[int, Notebook]
@@ -42,15 +44,23 @@ class Runner(Protocol):
         """Starts what can start before the hidden probes are drawn."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class LocalRunner:
     jobs: int
     isolate: bool
     # What must stay out of sight even if it lies among Python's or the system's own folders.
     private: list[Path]
+    # Started ahead, to do their imports while the download is read.
+    _spare: Judges | None = None
+
+    def close(self) -> None:
+        if self._spare:
+            self._spare.close()
 
     def require_ready(self) -> None:
         if self.isolate:
+            if sys.platform == "linux":
+                self._spare = self._spare or Judges()
             try:
                 require_isolation()
             except NoIsolation as error:
@@ -61,12 +71,15 @@ class LocalRunner:
         if not self.isolate:
             yield self._run_unconfined
             return
-        with contextlib.closing(Judges(recording)) as judges:
+        judges, self._spare = self._spare or Judges(), None
+        with contextlib.closing(judges):
+            judges.load_libraries(recording)
             yield partial(self._run_isolated, judges)
 
     def _run_isolated(self, judges: Judges, recording: Recording, jobs: Iterator[Job]) -> Replies:
-        judges.brief(recording, self.private)
-        yield from self._run(judges.judge, jobs)
+        first = list(islice(jobs, _MANY))
+        judges.brief(recording, self.private, are_few=len(first) < _MANY)
+        yield from self._run(judges.judge, chain(first, jobs))
 
     def _run_unconfined(self, recording: Recording, jobs: Iterator[Job]) -> Replies:
         """Judges here, which costs little beside starting a Python for each notebook."""

@@ -1,9 +1,10 @@
 """What running one notebook found."""
 
+import json
 from functools import lru_cache
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ValidationInfo
+from pydantic import BaseModel, BeforeValidator, Field, ValidationInfo
 from pydantic.dataclasses import dataclass
 
 from seqbook.checks.verdict import Verdict
@@ -12,14 +13,14 @@ from seqbook.messages import Message
 _read_once = lru_cache(maxsize=4096)(Verdict.model_validate_json)
 
 
-def _shared(verdict: Verdict, info: ValidationInfo) -> Verdict:
+def _shared(verdict: object, info: ValidationInfo) -> object:
     """A class has few different verdicts, and copies of them would be most of its memory."""
-    return _read_once(verdict.model_dump_json()) if info.mode == "json" else verdict
+    return _read_once(json.dumps(verdict)) if info.mode == "json" else verdict
 
 
 @dataclass(frozen=True, slots=True)  # a sixth of a model's size, and a class has very many
 class Answer:
-    verdict: Annotated[Verdict, AfterValidator(_shared)]
+    verdict: Annotated[Verdict, BeforeValidator(_shared)]
     # The cell that held the definition that was judged.
     code: str = ""
     # The part of the exercise's points that it earns, if that is between none and all.
@@ -33,17 +34,17 @@ class Answer:
 
 
 class Result(BaseModel, frozen=True, extra="forbid"):
-    answers: dict[str, Answer] = {}
+    answers: dict[str, Answer] = Field(default_factory=dict)
     # By question: the student's text, and a digest of each picture in it.
-    written: dict[str, str] = {}
-    pictures: dict[str, list[str]] = {}
+    written: dict[str, str] = Field(default_factory=dict)
+    pictures: dict[str, list[str]] = Field(default_factory=dict)
     # What went wrong outside the exercises.
-    notes: list[Message] = []
+    notes: list[Message] = Field(default_factory=list)
     # By exercise: why a pass in the notebook's saved output could not be repeated.
-    unrepeated: dict[str, Message] = {}
+    unrepeated: dict[str, Message] = Field(default_factory=dict)
     # What else the instructor should look into, and by name what only a marker can score.
-    doubts: list[Message] = []
-    unjudged: dict[str, Message] = {}
+    doubts: list[Message] = Field(default_factory=list)
+    unjudged: dict[str, Message] = Field(default_factory=dict)
 
     @property
     def code(self) -> dict[str, str]:

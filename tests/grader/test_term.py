@@ -315,3 +315,13 @@ def test_a_slip_in_the_policy_is_named(course, policy, words):
     (course / "roster.csv").write_text("id,name\ns1001,Pupil One")
     result = seqbook("export", "--format", "term", "--course", course)
     assert (result.exit_code, words in result.output) == (2, True), result.output
+
+
+@pytest.mark.parametrize("rules", ["policy.toml", "deadlines.toml"])
+def test_no_event_is_logged_while_the_rules_have_a_slip(course, grade, rules):
+    grade({"a/toy.ipynb": toy()})
+    (course / rules).write_text("no_such_rule = 1")
+    result = seqbook("excuse", "a", "--assignment", "toy", "--reason", "Ill", "--course", course)
+    assert (result.exit_code, "no_such_rule" in result.output) == (2, True), result.output
+    (course / rules).write_text("")
+    assert "excuse" not in [event.kind for event in Course(course).log()]

@@ -43,7 +43,8 @@ def _prepare(name: str, recording: Recording, private: list[Path]) -> None:
             if time.monotonic() - batch.last_used > _ABANDONED_SECONDS:  # its grader was killed
                 finish(other)
         finish(name)  # a worker that was paused is prepared again
-        _batches[name] = batch = _Batch(Judges(recording))
+        _batches[name] = batch = _Batch(Judges())
+        batch.judges.load_libraries(recording)
         batch.judges.brief(recording, private)
 
 

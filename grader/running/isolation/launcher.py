@@ -15,7 +15,7 @@ import pickle
 import signal
 import socket
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache, partial
 from typing import NoReturn
 
@@ -48,7 +48,7 @@ def serve_sandboxes() -> None:
     _serve(start)
 
 
-def preload(libraries: list[str]) -> None:
+def preload(libraries: Iterable[str]) -> None:
     gc.disable()  # importing leaves little to collect, and looking for it is slow
     # Whoever needs what fails here will meet the error again, and report it.
     with contextlib.suppress(Exception):
@@ -62,9 +62,14 @@ def preload(libraries: list[str]) -> None:
     gc.enable()
 
 
-def serve(job: Job) -> NoReturn:
+def serve(job: Job, prepare: Callable[[bytes], None] = lambda request: None) -> NoReturn:
     """Forks it for each request."""
-    _serve(lambda request, channel: _fork(job, channel))
+
+    def start(request: bytes, channel: int) -> None:
+        prepare(request)
+        _fork(job, channel)
+
+    _serve(start)
 
 
 def _serve(start: Callable[[bytes, int], object]) -> NoReturn:

@@ -7,6 +7,7 @@ import sys
 from seqbook.checks.recording import Recording
 from seqbook.running.statements import imported_by, statements_in
 
+ALWAYS = ["seqbook.running.worker", "numpy.random"]
 # These start no thread, which a fork would lose, and keep no file open. TensorFlow does both.
 _FORKABLE = {"torch", "numpy", "matplotlib", "pandas", "scipy", "sklearn", "sympy", "seqbook"}
 _FORKABLE |= {"seaborn", *sys.stdlib_module_names}
@@ -27,4 +28,4 @@ def libraries_for(recording: Recording) -> list[str]:
         names.append("torch._dynamo")  # the first optimiser imports it, but it slows every fork
     if any(exercise.form in ("figure", "plotter") for exercise in recording.exercises):
         names += ["matplotlib.pyplot", "seqbook.checks.figures.reading"]
-    return ["seqbook.running.worker", "numpy.random", *dict.fromkeys(names)]
+    return [*ALWAYS, *dict.fromkeys(names)]

@@ -43,6 +43,11 @@ class Launcher:
                 start_new_session=True,
             )
 
+    def tell(self, message: bytes) -> None:
+        """For a `main` that waits for one before it serves. If it has died, `fork` will say so."""
+        with contextlib.suppress(OSError):
+            self._control.send(message)
+
     def fork(self, request: bytes) -> tuple[psutil.Process, BinaryIO, BinaryIO]:
         return request_worker(self._control, request)
 
