@@ -86,7 +86,7 @@ def recall(random: Random) -> Inputs:
 CHECKS = {
     "surviving_shares": Check(
         [
-            Probe("one slot", partial(gates, shape=(1, 3, 1))),
+            Probe("one unit", partial(gates, shape=(1, 3, 1))),
             Probe("a batch", partial(gates, shape=(2, 4, 3))),
             Probe("a forget gate that closes", partial(gates, shape=(1, 4, 2), closed=True)),
             Probe("a single step", partial(gates, shape=(2, 1, 3))),
@@ -95,8 +95,8 @@ CHECKS = {
     ),
     "set_half_lives": Check(
         [
-            Probe("two slots", partial(clocks, size=2), "with_layer", atol=1e-3),
-            Probe("five slots", partial(clocks, size=5), "with_layer", atol=1e-3),
+            Probe("two units", partial(clocks, size=2), "with_layer", atol=1e-3),
+            Probe("five units", partial(clocks, size=5), "with_layer", atol=1e-3),
             Probe("a very fast unit and a very slow one", extreme_clocks, "with_layer", atol=1e-3),
         ]
     ),
