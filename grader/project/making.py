@@ -105,7 +105,7 @@ def _train_baselines(
     def half(translations: list[str], chosen: list[bool]) -> tuple[list[str], list[str]]:
         return [*compress(translations, chosen)], [*compress(references, chosen)]
 
-    for name, translator, _ in train_baselines(drawn.training, lambda: Budget(minutes, speed)):
+    for name, translator, _ in train_baselines(drawn.training, lambda: Budget(minutes)):
         baseline = BASELINES[name]
         written[name] = found = translator.translate(sources, baseline.width)
         tiers[name] = tier = Tier(

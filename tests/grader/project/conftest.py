@@ -20,7 +20,7 @@ def project_course_template(tmp_path_factory):
     (root / "secret.txt").write_text("a secret\n")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(baselines.Baseline, "train", lambda *_: translators.pop())
-        patch.setattr(budget, "seconds_per_step", lambda: budget.STANDARD_SECONDS)
+        patch.setattr(budget, "seconds_per_step", lambda **_: budget.STANDARD_SECONDS)
         result = seqbook("project", "add", pairs_file(root.parent), "--course", root)
     assert result.exit_code == 0, result.output
     assert "each half has only 40 sentences" in result.output

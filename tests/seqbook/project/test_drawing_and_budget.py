@@ -1,5 +1,6 @@
 import pytest
 import sacrebleu
+import torch
 
 from seqbook.errors import SeqbookError
 from seqbook.project import budget as budgets
@@ -51,7 +52,7 @@ def test_the_score_and_its_noise_are_sacrebleus():
 def test_the_budget_counts_standard_minutes_inside_with_alone(monkeypatch):
     now = [0.0]
     monkeypatch.setattr(budgets.time, "process_time", lambda: now[0])
-    monkeypatch.setattr(budgets, "seconds_per_step", lambda: budgets.STANDARD_SECONDS * 2)
+    monkeypatch.setattr(budgets, "seconds_per_step", lambda **_: budgets.STANDARD_SECONDS * 2)
     budget = budgets.Budget(5)
     with budget:
         now[0] += 60
@@ -64,3 +65,37 @@ def test_the_budget_counts_standard_minutes_inside_with_alone(monkeypatch):
         now[0] += 400
     with pytest.raises(SeqbookError, match="used up"):
         budget.train(None, [], None)
+
+
+@pytest.mark.parametrize(("at_first", "later"), [(1, 1), (2, 1), (1, 2), (0.5, 3)])
+def test_a_machine_whose_speed_changes_gets_the_same_training(monkeypatch, at_first, later):
+    """Those are how many seconds a standard second's work takes, before and after a warm-up."""
+    now = [0.0]
+
+    def work(standard_seconds):
+        now[0] += (taken := standard_seconds * (at_first if now[0] < 5 else later))
+        return taken
+
+    class Trainer:
+        step, steps_per_epoch = 0, 1000
+
+        def epoch(self):
+            while True:
+                self.step += 1
+                yield work(0.1)
+
+    monkeypatch.setattr(budgets.time, "process_time", lambda: now[0])
+    monkeypatch.setattr(budgets, "seconds_per_step", lambda **_: work(1) * budgets.STANDARD_SECONDS)
+    monkeypatch.setattr(budgets, "Trainer", lambda *_: Trainer())
+    budget = budgets.Budget(5)
+    assert budget.train(torch.nn.Identity(), [], None) == pytest.approx(3, rel=0.04)
+    assert budget.used == pytest.approx(5, rel=0.01)
+
+
+@pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode])
+def test_measuring_the_speed_works_inside_a_students_code_and_draws_none_of_its_numbers(mode):
+    state = torch.get_rng_state()
+    with mode():
+        assert budgets.seconds_per_step(rounds=1) > 0
+        assert not torch.is_grad_enabled()
+    assert torch.equal(state, torch.get_rng_state())
