@@ -5,6 +5,7 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
+import psutil
 import pytest
 
 from grader import installation
@@ -171,3 +172,11 @@ def test_a_kept_file_that_cannot_be_opened_costs_only_its_student(course, grade,
     monkeypatch.setattr(Path, "read_bytes", refusing)
     assert seqbook("grade", "--course", course, "--again").exit_code == 1
     assert [row["auto_score"] for row in grades(course).values()] == ["", "6", "7"]
+
+
+def test_a_run_leaves_no_process_behind_even_if_nothing_was_new(course, grade):
+    before = set(psutil.Process().children())
+    for _ in range(2):
+        grade({"a/toy.ipynb": toy()})
+        assert set(psutil.Process().children()) <= before
+    assert grades(course)["a"]["auto_score"] == "7"
