@@ -78,9 +78,11 @@ def losing(worker: subprocess.Popen[bytes], course: Path, after: int) -> Iterato
         with contextlib.closing(sqlite3.connect(course / "gradebook.db", timeout=60)) as database:
             query = "SELECT count(*) FROM seqbook_submission WHERE typeof(run) != 'null'"
             while not is_over.wait(max(after / 1000, 0.2)):
-                if database.execute(query).fetchall()[0][0] >= after:
-                    worker.kill()
-                    return
+                # Taking in a huge class keeps the gradebook locked for minutes.
+                with contextlib.suppress(sqlite3.OperationalError):
+                    if database.execute(query).fetchall()[0][0] >= after:
+                        worker.kill()
+                        return
 
     is_over = threading.Event()
     (watcher := threading.Thread(target=watch)).start()
