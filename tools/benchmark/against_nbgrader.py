@@ -48,7 +48,10 @@ def _nbgrader(folder: Path, students: list[str], tuned: bool) -> tuple[float, di
 
     def grade(course: Path) -> None:
         nbgrader = SCRIPTS / "nbgrader"
-        timed(nbgrader, "autograde", BACKPROP.name, *options, folder=course, variables=variables)
+        words = nbgrader, "autograde", BACKPROP.name, *options
+        # Side by side it now and then fails on a notebook. A second run takes only those.
+        if timed(*words, folder=course, variables=variables, most_exit_code=1).exit_code:
+            timed(*words, folder=course, variables=variables)
         timed(nbgrader, "generate_feedback", BACKPROP.name, folder=course)
 
     started = time.perf_counter()

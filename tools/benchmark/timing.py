@@ -27,6 +27,7 @@ class Cost:
     # Of the command's own process, without its children.
     own_seconds: float
     own_megabytes: float
+    exit_code: int
 
 
 @dataclass
@@ -67,7 +68,7 @@ def timed(
             log.seek(0)
             sys.exit(f"{' '.join(words)} failed:\n{log.read()[-3000:]}")
     used = seconds * psutil.cpu_count() - (psutil.cpu_times().idle - idle)
-    return Cost(seconds, used / seconds / usable_cores(), own, megabytes)
+    return Cost(seconds, used / seconds / usable_cores(), own, megabytes, process.returncode)
 
 
 def seqbook(*arguments: object, most_exit_code: int = 0) -> Cost:
